@@ -1,0 +1,1 @@
+"""Random-matrix theory of kernel methods: LS-SVM and kernel spectral clustering."""
