@@ -1,0 +1,11 @@
+from . import clustering as clustering
+from . import datasets as datasets
+from . import lssvm as lssvm
+from . import plots as plots
+from .clustering.estimator import KernelSpectralClustering as KernelSpectralClustering
+from .kernels import AlphaBetaKernel as AlphaBetaKernel
+from .kernels import GaussianKernel as GaussianKernel
+from .kernels import Kernel as Kernel
+from .kernels import PolynomialKernel as PolynomialKernel
+from .lssvm.classifier import LSSVM as LSSVM
+from .mixture import Mixture as Mixture

@@ -1,0 +1,72 @@
+"""Checks on what users pass in. Each failure is one line that names the argument."""
+
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Seed = int | np.random.Generator | None
+
+
+def finite(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
+    """Return ``value`` as an array of finite floats with ``ndim`` axes."""
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be a rectangular array of numbers") from None
+    if ndim is not None and array.ndim != ndim:
+        raise ValueError(f"{name} must have {ndim} axes, got shape {array.shape}")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} contains NaN or infinity")
+    return array
+
+
+def number(name: str, value: Any, *, positive: bool = False) -> float:
+    """Return ``value`` as one finite float."""
+    if not isinstance(value, Real) or not np.isfinite(float(value)) or (positive and value <= 0):
+        kind = "a positive" if positive else "a finite"
+        raise ValueError(f"{name} must be {kind} number, got {value!r}")
+    return float(value)
+
+
+def count(name: str, value: Any, minimum: int = 1) -> int:
+    """Return ``value`` as an integer of at least ``minimum``."""
+    if not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be an integer of at least {minimum}, got {value!r}")
+    return int(value)
+
+
+def labelled(X: ArrayLike, y: ArrayLike, classes: int | None = None) -> tuple[Array, Array]:
+    """Return the samples, and their labels as 0, ..., k - 1 in sorted order."""
+    samples, y = finite("X", X, 2), np.asarray(y)
+    if y.shape != (len(samples),):
+        raise ValueError(f"y must hold one label for each of {len(samples)} rows, got {y.shape}")
+    if (y != y).any():
+        raise ValueError("y contains NaN")
+    names, codes = np.unique(y, return_inverse=True)
+    if classes is not None and len(names) != classes:
+        raise ValueError(f"y must hold exactly {classes} classes, got {len(names)}")
+    if np.bincount(codes).min() < 2:
+        raise ValueError(f"class {names[np.bincount(codes).argmin()]} has only one sample")
+    return samples, codes
+
+
+def free_memory() -> int:
+    """Bytes that can still be allocated, within a container's limit if there is one."""
+    free = psutil.virtual_memory().available
+    container = Path("/sys/fs/cgroup/memory.max")
+    if container.exists() and (limit := container.read_text().strip()).isdigit():
+        free = min(free, int(limit) - psutil.Process().memory_info().rss)
+    return free
+
+
+def require_memory(job: str, size: float) -> None:
+    """Refuse a job of ``size`` bytes that would not fit."""
+    if size > 1e8 and size > (free := free_memory()):
+        raise MemoryError(f"{job} needs {size / 1e9:,.1f} GB, and {free / 1e9:.1f} GB are free")

@@ -1,0 +1,136 @@
+"""Kernel functions f and their derivatives."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from rmtlib.checks import Array, number
+
+
+class Kernel(Protocol):
+    r"""What rmtlib asks of a kernel. Any object with these three members will do.
+
+    Attributes
+    ----------
+    argument : {"distance", "inner"}
+        Whether f is applied to :math:`t = \|x - y\|^2/p` or to :math:`t = x^T y/p`, with the
+        data centred.
+    """
+
+    @property
+    def argument(self) -> str: ...
+
+    def __call__(self, t: Array, p: int) -> Array:
+        """f(t), entry by entry, for data in dimension p."""
+
+    def derivatives(self, t: float, p: int) -> tuple[float, float, float]:
+        """f(t), f′(t) and f″(t)."""
+
+
+def check_kernel(kernel: Any, argument: str | None = None) -> Kernel:
+    """Return ``kernel`` if it follows the protocol, with the given argument if there is one."""
+    if isinstance(kernel, type) or not (
+        getattr(kernel, "argument", None) in ("distance", "inner")
+        and callable(kernel)
+        and hasattr(kernel, "derivatives")
+    ):
+        raise ValueError(f"kernel must be an object such as GaussianKernel(1.0), got {kernel!r}")
+    if argument not in (None, kernel.argument):
+        raise ValueError(f"this result needs a kernel whose argument is {argument!r}: {kernel!r}")
+    return kernel
+
+
+@dataclass(frozen=True)
+class GaussianKernel:
+    r""":math:`f(t) = \exp(-t / 2\sigma^2)`, with :math:`t = \|x - y\|^2/p`."""
+
+    sigma2: float = 1.0
+    argument: ClassVar[str] = "distance"
+
+    def __post_init__(self) -> None:
+        number("sigma2", self.sigma2, positive=True)
+
+    def __call__(self, t: Array, p: int = 1) -> Array:
+        return np.exp(t * float(-0.5 / self.sigma2))
+
+    def derivatives(self, t: float, p: int = 1) -> tuple[float, float, float]:
+        """f(t), f′(t) and f″(t)."""
+        rate = -0.5 / self.sigma2
+        value = float(np.exp(rate * t))
+        return value, rate * value, rate**2 * value
+
+
+class Quadratic:
+    """A kernel of degree two. A sweep over such kernels can share the matrices of t and t²."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            number(name, value)
+
+    def coefficients(self, p: int) -> tuple[float, float, float]:
+        """The coefficients of t², t and 1."""
+        raise NotImplementedError
+
+    def __call__(self, t: Array, p: int = 1) -> Array:
+        a, b, c = map(float, self.coefficients(p))
+        return (a * t + b) * t + c
+
+    def derivatives(self, t: float, p: int = 1) -> tuple[float, float, float]:
+        """f(t), f′(t) and f″(t)."""
+        a, b, c = self.coefficients(p)
+        return (a * t + b) * t + c, 2 * a * t + b, 2 * a
+
+
+class Identity(Quadratic):
+    """f(t) = t: the matrix of distances or of inner products itself."""
+
+    def __init__(self, argument: str) -> None:
+        self.argument = argument
+
+    def coefficients(self, p: int) -> tuple[float, float, float]:
+        return 0.0, 1.0, 0.0
+
+    def __call__(self, t: Array, p: int = 1) -> Array:
+        return t
+
+
+@dataclass(frozen=True)
+class PolynomialKernel(Quadratic):
+    r""":math:`f(t) = a t^2 + b t + c`, with :math:`t = \|x - y\|^2/p`."""
+
+    a: float
+    b: float
+    c: float
+    argument: ClassVar[str] = "distance"
+
+    @classmethod
+    def from_derivatives(cls, tau: float, f: float, df: float, d2f: float) -> "PolynomialKernel":
+        """The polynomial with the value ``f`` and the derivatives ``df`` and ``d2f`` at ``tau``."""
+        return cls(d2f / 2, df - d2f * tau, f - df * tau + d2f * tau**2 / 2)
+
+    def coefficients(self, p: int) -> tuple[float, float, float]:
+        return self.a, self.b, self.c
+
+
+@dataclass(frozen=True)
+class AlphaBetaKernel(Quadratic):
+    r"""The poster's kernel: :math:`f(t) = \alpha t/\sqrt{p} + \beta t^2`, with :math:`t = x^Ty/p`.
+
+    α weighs the differences between class means, and β those between covariances.
+    """
+
+    alpha: float
+    beta: float
+    argument: ClassVar[str] = "inner"
+
+    def coefficients(self, p: int) -> tuple[float, float, float]:
+        return self.beta, self.alpha / p**0.5, 0.0
+
+    def for_distances(self, tau: float, p: int) -> PolynomialKernel:
+        r"""The same design for :math:`t = \|x - y\|^2/p`, whose limit is ``tau``.
+
+        :math:`f(\tau) = 0`, :math:`f'(\tau) = -\alpha / 2\sqrt{p}` and
+        :math:`f''(\tau) = \beta/2`. The two kernels are equal on samples of equal norms.
+        """
+        return PolynomialKernel.from_derivatives(tau, 0, -self.alpha / (2 * p**0.5), self.beta / 2)

@@ -1,0 +1,210 @@
+"""The k-class Gaussian mixture of both papers: moments, separation statistics, sampling."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rmtlib.checks import Array, Seed, count, finite, labelled, number, require_memory
+
+# Laws of mean 0 and variance 1.
+ENTRIES: dict[str, Callable[[np.random.Generator, tuple[int, int]], Array]] = {
+    "gaussian": lambda rng, shape: rng.standard_normal(shape),
+    "rademacher": lambda rng, shape: rng.choice([-1.0, 1.0], shape),
+    "uniform": lambda rng, shape: rng.uniform(-(3**0.5), 3**0.5, shape),
+    "student": lambda rng, shape: rng.standard_t(5, shape) * 0.6**0.5,
+}
+
+
+class Separation(NamedTuple):
+    r"""How two classes differ.
+
+    Attributes
+    ----------
+    mean_gap : float
+        :math:`\|\mu_2 - \mu_1\|^2`.
+    trace_gap : float
+        :math:`\operatorname{tr}(C_2 - C_1)`.
+    covariance_gap : float
+        :math:`\operatorname{tr}((C_2 - C_1)^2)`.
+    """
+
+    mean_gap: float
+    trace_gap: float
+    covariance_gap: float
+
+
+def check_proportions(proportions: ArrayLike | None, k: int) -> Array:
+    """Return valid proportions for k classes: equal ones for None."""
+    c = np.full(k, 1 / k) if proportions is None else finite("proportions", proportions, 1)
+    if len(c) != k or c.min() <= 0 or abs(c.sum() - 1) > 1e-6:
+        raise ValueError(f"proportions must be {k} positive numbers with sum 1, got {c}")
+    return c / c.sum()
+
+
+def class_counts(n: int, proportions: ArrayLike) -> Array:
+    """Split n samples between classes, as near to the proportions as integers allow."""
+    edges = np.rint(count("n", n) * np.cumsum(proportions)).astype(int)
+    return np.diff(edges, prepend=0)
+
+
+class Mixture:
+    r"""A mixture of k classes in dimension p: in class a, :math:`x \sim N(\mu_a, C_a)`.
+
+    Parameters
+    ----------
+    means : array of shape (k, p)
+    covariances : array of shape (k, p, p)
+        Symmetric and positive semi-definite.
+    proportions : array of shape (k,), optional
+        Positive, with sum 1. Equal by default.
+    entries : {"gaussian", "rademacher", "uniform", "student"}
+        The law of the independent entries of z in :math:`x = \mu_a + L_a z`, where
+        :math:`L_a` is the Cholesky factor of :math:`C_a` (Student's law has 5 degrees of
+        freedom). Only sampling uses it: the theory always assumes Gaussian entries.
+    """
+
+    def __init__(
+        self,
+        means: ArrayLike,
+        covariances: ArrayLike,
+        proportions: ArrayLike | None = None,
+        entries: str = "gaussian",
+    ) -> None:
+        self.means = finite("means", means, 2)
+        self.covariances = finite("covariances", covariances, 3)
+        self.k, self.p = k, p = self.means.shape
+        if self.covariances.shape != (k, p, p):
+            raise ValueError(
+                f"covariances must have shape {(k, p, p)}, got {self.covariances.shape}"
+            )
+        if entries not in ENTRIES:
+            raise ValueError(f"entries must be one of {', '.join(ENTRIES)}, got {entries!r}")
+        self.proportions, self.entries = check_proportions(proportions, k), entries
+        self._roots = [_root(C, a) for a, C in enumerate(self.covariances)]
+
+    def __repr__(self) -> str:
+        return f"Mixture(k={self.k}, p={self.p}, proportions={self.proportions.round(3).tolist()})"
+
+    @classmethod
+    def from_data(
+        cls, X: ArrayLike, y: ArrayLike, proportions: ArrayLike | None = None
+    ) -> "Mixture":
+        """The mixture with the empirical moments of labelled data, in sorted label order.
+
+        The proportions are those of ``y`` unless they are given.
+        """
+        X, y = labelled(X, y)
+        sizes, p = np.bincount(y), X.shape[1]
+        require_memory(f"{len(sizes)} covariances in dimension {p}", 32 * len(sizes) * p**2)
+        groups = [X[y == a] for a in range(len(sizes))]
+        return cls(
+            [group.mean(axis=0) for group in groups],
+            [np.cov(group, rowvar=False, bias=True).reshape(p, p) for group in groups],
+            sizes / len(y) if proportions is None else proportions,
+        )
+
+    @classmethod
+    def two_classes(
+        cls,
+        p: int,
+        *,
+        mean_gap: float = 0.0,
+        covariance: str = "toeplitz",
+        correlation: float = 0.0,
+        trace_gap: float = 0.0,
+        proportions: ArrayLike | None = None,
+        entries: str = "gaussian",
+    ) -> "Mixture":
+        r"""The book's test bench: :math:`C_1 = I`, and one knob for each way to differ.
+
+        The means are :math:`\sqrt{\text{mean\_gap}/2}\,\delta_a`, and
+        :math:`C_2 = (1 + \text{trace\_gap}/p)\,R`. With r the ``correlation``, R is
+        :math:`r^{|i-j|}` (``"toeplitz"``; Figure 1 of the LS-SVM paper has r = 0.4), diagonal
+        with half its entries 1 + r and half 1 - r (``"scaled"``), or I (``"identity"``).
+        """
+        p = count("p", p, 2)
+        require_memory(f"a mixture in dimension {p}", 64 * p**2)
+        if number("mean_gap", mean_gap) < 0:
+            raise ValueError(f"mean_gap is a squared distance and cannot be {mean_gap}")
+        r, i = number("correlation", correlation), np.arange(p)
+        shapes = {
+            "identity": lambda: np.eye(p),
+            "toeplitz": lambda: np.where(abs(r**i) > 1e-17, r**i, 0)[abs(i[:, None] - i)],
+            "scaled": lambda: np.diag(1 + r * np.sign(i - (p - 1) / 2)),
+        }
+        if covariance not in shapes:
+            raise ValueError(f"covariance must be one of {', '.join(shapes)}, got {covariance!r}")
+        second = (1 + number("trace_gap", trace_gap) / p) * shapes[covariance]()
+        return cls(np.sqrt(mean_gap / 2) * np.eye(2, p), [np.eye(p), second], proportions, entries)
+
+    @property
+    def centred_means(self) -> Array:
+        r""":math:`\mu_a^\circ = \mu_a - \sum_b c_b \mu_b`, of shape (k, p)."""
+        return self.means - self.proportions @ self.means
+
+    @property
+    def pooled_covariance(self) -> Array:
+        r""":math:`C^\circ = \sum_a c_a C_a`."""
+        return np.tensordot(self.proportions, self.covariances, 1)
+
+    @property
+    def traces(self) -> Array:
+        r""":math:`\operatorname{tr} C_a`, of shape (k,)."""
+        return np.trace(self.covariances, axis1=1, axis2=2)
+
+    @property
+    def cross_traces(self) -> Array:
+        r""":math:`\operatorname{tr} C_a C_b`, of shape (k, k)."""
+        flat = self.covariances.reshape(self.k, -1)
+        return flat @ flat.T
+
+    @property
+    def tau(self) -> float:
+        r""":math:`\tau = 2 \operatorname{tr} C^\circ / p`, the limit of :math:`\|x - y\|^2/p`.
+
+        This is the LS-SVM paper's τ. The poster's is half of it.
+        """
+        return float(2 * self.proportions @ self.traces / self.p)
+
+    def require_two_classes(self, job: str) -> None:
+        """Refuse a job that is defined for two classes only."""
+        if self.k != 2:
+            raise ValueError(f"{job} needs a mixture of two classes, got {self.k}")
+
+    def separation(self) -> Separation:
+        """The three statistics through which a kernel sees two classes."""
+        self.require_two_classes("separation")
+        mean, covariance = self.means[1] - self.means[0], self.covariances[1] - self.covariances[0]
+        return Separation(
+            float(mean @ mean), float(np.trace(covariance)), float(np.vdot(covariance, covariance))
+        )
+
+    def sample(self, n: int, rng: Seed = None) -> tuple[Array, Array]:
+        """Draw ``X`` of shape (n, p) and its classes ``y``, in 0, ..., k - 1.
+
+        As in the papers, class sizes are fixed by the proportions and rows are sorted by class.
+        """
+        rng, sizes = np.random.default_rng(rng), class_counts(n, self.proportions)
+        require_memory(f"{n} samples in dimension {self.p}", 16 * n * self.p)
+        X = ENTRIES[self.entries](rng, (n, self.p))
+        groups = np.split(X, sizes.cumsum()[:-1])
+        for Z, mean, root in zip(groups, self.means, self._roots, strict=True):
+            np.add(Z * root if root.ndim == 1 else Z @ root.T, mean, out=Z)
+        return X, np.repeat(np.arange(self.k), sizes)
+
+
+def _root(C: Array, index: int) -> Array:
+    """L with L Lᵀ = C, or only its diagonal if C is diagonal."""
+    variances = np.diag(C)
+    if np.count_nonzero(C) == np.count_nonzero(variances) and variances.min() >= 0:
+        return np.sqrt(variances)
+    slack = 1e-9 * abs(variances.sum())  # Lets a singular C through, despite rounding.
+    if abs(C - C.T).max() > slack:
+        raise ValueError(f"covariances[{index}] is not symmetric")
+    try:
+        root = np.linalg.cholesky(C + slack * np.eye(len(C)))
+    except np.linalg.LinAlgError:
+        raise ValueError(f"covariances[{index}] is not positive semi-definite") from None
+    return np.where(abs(root) > 1e-12 * slack**0.5, root, 0)  # Subnormal numbers are slow.
