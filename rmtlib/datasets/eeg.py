@@ -1,0 +1,119 @@
+"""The Bonn EEG recordings (Andrzejak et al. 2001), downloaded on first use."""
+
+import hashlib
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from rmtlib.checks import count
+from rmtlib.datasets._checks import check_classes, check_option
+from rmtlib.datasets.home import DataUnavailable, data_home
+from rmtlib.datasets.prepare import standardise
+
+URL = (
+    "https://raw.githubusercontent.com/RYH2077/EEG-Epilepsy-Datasets/"
+    "185859ab48bc701c9a10f6bb2b5f76d8e28e4003/Bonn%20EEG%20dataset.zip"
+)
+ARCHIVE_SHA256 = "f4c2dc52fd5320d4404fcbc6ecb9db69a4a7e408df4e3d5456530343dbcb75ad"
+# For each set: the letter that its files' names start with, and the SHA-256 of its samples
+# as little-endian int16, files in name order. This hash survives re-zipping.
+SETS = {
+    "A": ("Z", "a5c47c552848fa55911f102fad4fcb18c09d5bfd92a9823937224155855e3928"),
+    "B": ("O", "2db43aad46c2049e621ec7dbb235034ede43b2de21479ce9526f80c429a0d660"),
+    "C": ("N", "5e0c6f76c1f5301871f0870ecf468f4c2a37213cb7bdb76fa292542d39004722"),
+    "D": ("F", "4a71eee1eb3256716d03e8ff8dbfcb5f6cbbe5e87e2e7a3ffa04ad3c511b1cd5"),
+    "E": ("S", "60e026b43f7886f7551669b97382d8c1c7811f52decddc3486b323da87256437"),
+}
+RECORDING_LENGTH = 4097
+TIMEOUT_SECONDS = 4
+
+
+def load_eeg(
+    sets: Sequence[str] = ("A", "E"),
+    *,
+    layout: str = "instants",
+    window: int = 100,
+    normalise: str | None = "selected",
+) -> tuple[np.ndarray, np.ndarray]:
+    """Load Bonn EEG sets, each of 100 single-channel recordings of 4,097 values.
+
+    The archive is ``bonn-eeg.zip`` in :func:`data_home`. It is downloaded if it is not there.
+
+    Parameters
+    ----------
+    sets : sequence of str
+        Any of "A" (healthy, eyes open) to "E" (seizure).
+    layout : {"instants", "windows"}
+        A sample is one time instant across a set's 100 recordings (the poster's layout),
+        or ``window`` consecutive values of one recording.
+    window : int
+        Length of the windows. They do not overlap; the remainder of a recording is left out.
+    normalise : {"selected", None}
+        Centre the data and scale it to unit mean variance over the selected sets,
+        or keep the raw values.
+
+    Returns
+    -------
+    X : ndarray of shape (n, p)
+        One set after the other, in alphabetical order.
+    y : ndarray of shape (n,)
+        The set names.
+
+    Raises
+    ------
+    DataUnavailable
+        If the archive cannot be downloaded, or is damaged.
+    """
+    sets = check_classes("sets", sets, list(SETS))
+    check_option("layout", layout, ("instants", "windows"))
+    check_option("normalise", normalise, ("selected", None))
+    if count("window", window) > RECORDING_LENGTH:
+        raise ValueError(f"window={window} is longer than a recording ({RECORDING_LENGTH} values)")
+
+    archive = data_home() / "bonn-eeg.zip"
+    if not archive.exists():
+        _download(archive)
+    recordings = [_read_set(archive, name) for name in sets]
+    if layout == "instants":
+        blocks = [block.T for block in recordings]
+    else:
+        used = RECORDING_LENGTH // window * window
+        blocks = [block[:, :used].reshape(-1, window) for block in recordings]
+    X = np.ascontiguousarray(np.concatenate(blocks), dtype=float)
+    return standardise(X) if normalise else X, np.repeat(sets, len(blocks[0]))
+
+
+def _download(archive: Path) -> None:
+    import pooch
+
+    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+    try:
+        pooch.retrieve(URL, ARCHIVE_SHA256, archive.name, archive.parent, downloader=downloader)
+    except (OSError, ValueError) as error:
+        cause = "wrong checksum" if type(error) is ValueError else type(error).__name__
+        raise DataUnavailable(
+            f"The EEG data could not be downloaded ({cause}): save {URL} as {archive}, "
+            f"or set RMTLIB_DATA to a folder that holds {archive.name}"
+        ) from error
+
+
+def _read_set(archive: Path, name: str) -> np.ndarray:
+    """Return one set's recordings as rows, once their content is verified."""
+    letter, sha256 = SETS[name]
+    pattern = re.compile(rf"(?:^|[/\\]){letter}(\d{{3}})\.txt$", re.IGNORECASE)
+    try:
+        with ZipFile(archive) as file:
+            members = {m[1]: m.string for m in map(pattern.search, file.namelist()) if m}
+            values = [np.array(file.read(members[i]).split(), "<i2") for i in sorted(members)]
+        if hashlib.sha256(b"".join(row.tobytes() for row in values)).hexdigest() != sha256:
+            raise ValueError(f"set {name} is missing, incomplete or altered")
+        return np.stack(values)
+    except (BadZipFile, zlib.error, EOFError, OSError, OverflowError, ValueError) as error:
+        raise DataUnavailable(
+            f"{archive} is not a usable Bonn EEG archive ({error}): "
+            f"delete it to download it again, or replace it with {URL}"
+        ) from error

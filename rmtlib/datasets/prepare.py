@@ -1,0 +1,72 @@
+"""Normalising a data matrix and drawing subsets of it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rmtlib.checks import Seed, finite
+from rmtlib.mixture import check_proportions, class_counts
+
+
+def standardise(X: ArrayLike) -> np.ndarray:
+    r"""Centre the data and scale it to unit mean variance, :math:`\operatorname{tr} C / p = 1`.
+
+    All features share one scale, so the shape of the covariance is kept.
+
+    Parameters
+    ----------
+    X : array_like of shape (n, p)
+
+    Returns
+    -------
+    ndarray of shape (n, p)
+    """
+    X = finite("X", X, 2)
+    if (X[0] == X).all():
+        raise ValueError("X has no variance to scale: all its rows are equal")
+    centred = X - X.mean(axis=0)
+    return centred / np.sqrt(np.mean(centred**2))
+
+
+def subsample(
+    X: ArrayLike,
+    y: ArrayLike,
+    n: int,
+    *,
+    proportions: ArrayLike | None = None,
+    rng: Seed = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw ``n`` rows without replacement, with a fixed count from each class, in random order.
+
+    Parameters
+    ----------
+    X : array_like of shape (N, p)
+    y : array_like of shape (N,)
+    n : int
+        Number of rows to draw.
+    proportions : array_like of shape (k,), optional
+        Share of each class, in sorted label order. Equal by default.
+    rng : numpy.random.Generator or int, optional
+
+    Returns
+    -------
+    X : ndarray of shape (n, p)
+    y : ndarray of shape (n,)
+    """
+    X, y = np.asarray(X), np.asarray(y)
+    if X.ndim != 2 or y.shape != (len(X),) or not len(X):
+        raise ValueError(f"X and y must have shapes (N, p) and (N,); got {X.shape} and {y.shape}")
+    if (y != y).any():
+        raise ValueError("y contains NaN")
+    classes = np.unique(y).tolist()
+    counts = class_counts(n, check_proportions(proportions, len(classes)))
+    rng = np.random.default_rng(rng)
+    drawn = []
+    for label, count in zip(classes, counts, strict=True):
+        members = np.flatnonzero(y == label)
+        if count > len(members):
+            raise ValueError(
+                f"n={n} needs {count} samples of class {label!r}, but it has only {len(members)}"
+            )
+        drawn.append(rng.choice(members, count, replace=False))
+    rows = rng.permutation(np.concatenate(drawn))
+    return X[rows], y[rows]
