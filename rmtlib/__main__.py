@@ -1,0 +1,7 @@
+"""``python -m rmtlib``."""
+
+import sys
+
+from rmtlib.cli import main
+
+sys.exit(main())

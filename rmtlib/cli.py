@@ -1,0 +1,107 @@
+"""The ``rmtlib`` command. Heavy imports wait until the arguments are parsed."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see `{self.prog} --help`)\n")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"must be a positive integer, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="rmtlib", description="Build the book, or run its chapters your way.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text, allow_abbrev=False)
+
+    build = command("build", "execute what changed, check the claims, render the book")
+    build.add_argument(
+        "--parameters", type=Path, metavar="FILE.yml", help="values for the chapters"
+    )
+    build.add_argument("--strict", action="store_true", help="fail on missing data and on warnings")
+    build.add_argument("--pdf", action="store_true", help="also write book.pdf (needs Chromium)")
+
+    run = command("run", "execute one chapter and write it as a page")
+    run.add_argument("chapter", metavar="CHAPTER", help="a name that `rmtlib list` shows")
+    run.add_argument(
+        "-p",
+        dest="values",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a parameter; write a list as 3,8",
+    )
+
+    sweep = command("sweep", "run a chapter over a grid of parameters and gather a CSV")
+    sweep.add_argument("chapter", metavar="CHAPTER", help="a name that `rmtlib list` shows")
+    sweep.add_argument(
+        "grid", type=Path, metavar="GRID.yml", help="each parameter's list of values"
+    )
+    where = sweep.add_mutually_exclusive_group()
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+    for group in (build, where):
+        text = "notebooks to run at a time (default: one a core)"
+        group.add_argument("--jobs", type=_count, metavar="N", help=text)
+    for sub in (build, run, sweep):
+        text = "output folder (default: _build)"
+        sub.add_argument("--out", type=Path, default=Path("_build"), metavar="DIR", help=text)
+
+    listing = command("list", "show the chapters, or one chapter's parameters")
+    listing.add_argument("chapter", nargs="?", metavar="CHAPTER")
+    return parser
+
+
+def _list(chapter: str | None) -> None:
+    from rmtlib.publish import parameters, sources
+
+    if chapter:
+        for p in parameters.declared(sources.read_chapter(chapter)).values():
+            print(f"{f'{p.name}: {p.annotation} = {p.default!r}':44} {p.help}")
+    else:
+        for name in sources.chapters():
+            print(f"{name:18} {sources.title(sources.read_chapter(name))}")
+
+
+def _dispatch(args: argparse.Namespace) -> list[str]:
+    if args.command == "list":
+        _list(args.chapter)
+        return []
+    from rmtlib.publish import build, parameters, sweep
+
+    out = args.out.expanduser().resolve()
+    if args.command == "run":
+        return build.run(args.chapter, out, dict(args.values))
+    if args.command == "sweep":
+        return sweep.sweep(
+            args.chapter, args.grid, out, workers=args.jobs, scheduler=args.scheduler
+        )
+    values = parameters.read_mapping(args.parameters) if args.parameters else {}
+    return build.build(out, values, strict=args.strict, as_pdf=args.pdf, workers=args.jobs)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's mistake takes one line."""
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # titles hold Greek
+    try:
+        problems = _dispatch(_parser().parse_args(argv))
+    except (ValueError, MemoryError, OSError) as error:
+        problems = [str(error)]
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command to do what is missing.", file=sys.stderr)
+        return 130
+    for problem in problems:
+        print("error:", *problem.split(), file=sys.stderr)
+    return 1 if problems else 0

@@ -1,0 +1,119 @@
+"""Run the jobs that have no result yet, on local cores or on a Dask cluster."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import nbformat
+from joblib import cpu_count
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from rmtlib.publish import parameters, results
+from rmtlib.publish.execute import Outcome, execute
+from rmtlib.publish.folder import write_whole
+from rmtlib.publish.jobs import Job
+
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+Submit = Callable[[Job], Future[Outcome]]
+
+
+def run_missing(
+    jobs: Sequence[Job],
+    store: Path,
+    *,
+    workers: int | None = None,
+    threads: int = 1,
+    scheduler: str | None = None,
+) -> dict[str, str]:
+    """Bring each job's notebook in ``store`` up to date, and map those that failed to the cause."""
+    pending = [job for job in jobs if not _is_stored(job, store)]
+    console.print(f"{len(pending)} to run, {len(jobs) - len(pending)} up to date")
+    errors: dict[str, str] = {}
+    if not pending:
+        return errors
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures are reported below
+    columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
+    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with _cluster(scheduler) if scheduler else _cores(workers, threads) as submit, progress:
+        futures = {submit(job): job for job in pending}
+        bar = progress.add_task("Executing", total=len(pending))
+        for done, future in enumerate(as_completed(futures), 1):
+            job = futures.pop(future)
+            lost = future.exception()
+            outcome = Outcome(None, " ".join(repr(lost).split())) if lost else future.result()
+            status = _store(job, outcome, store)
+            if outcome.error:
+                errors[job.name] = outcome.error
+            values = [f"{name}={value}" for name, value in job.changes.items()]
+            console.print(f"[{done}/{len(pending)}]", job.chapter, *values, f"({status})")
+            progress.advance(bar)
+    return errors
+
+
+def stored(job: Job, store: Path) -> nbformat.NotebookNode:
+    """Return a job's executed notebook."""
+    return nbformat.read(store / f"{job.name}.ipynb", as_version=4)
+
+
+def _is_stored(job: Job, store: Path) -> bool:
+    try:
+        return job.is_answered_by(stored(job, store))
+    except (FileNotFoundError, ValueError):
+        return False
+
+
+def _store(job: Job, outcome: Outcome, store: Path) -> str:
+    failed = store / f"{job.name}.failed.ipynb"
+    failed.unlink(missing_ok=True)
+    if outcome.notebook is None:
+        return "failed"
+    if outcome.error:
+        write_whole(failed, nbformat.writes(outcome.notebook))
+        return f"failed: see {failed}"
+    # Taken after the run, which may have downloaded data.
+    outcome.notebook.metadata["fingerprint"] = job.fingerprint()
+    write_whole(store / f"{job.name}.ipynb", nbformat.writes(outcome.notebook))
+    return f"{results.summarise(outcome.notebook)['seconds']} s"
+
+
+@contextmanager
+def _cores(workers: int | None, threads: int) -> Iterator[Submit]:
+    """Threads are enough here: each only waits for its kernel."""
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(workers or cpu_count())
+    try:
+        yield lambda job: pool.submit(execute, job, threads, stop.is_set)
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Submit]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("--scheduler needs Dask: pip install distributed") from None
+
+    def submit(job: Job) -> Future[Outcome]:
+        files = [name for name in parameters.FILES if job.changes.get(name)]
+        attachments = {name: Path(job.changes[name]).read_bytes() for name in files}
+        return executor.submit(_execute_on_worker, replace(job, attachments=attachments))
+
+    with Client(address, timeout=10) as client:
+        executor = client.get_executor(pure=False)
+        yield submit
+
+
+def _execute_on_worker(job: Job) -> Outcome:
+    """Dask cannot stop a running task, but marks it cancelled once its client has gone."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    return execute(job, 1, lambda: task.state == "cancelled")

@@ -1,0 +1,205 @@
+"""What a notebook calls to check its parameters and to publish its results."""
+
+import html
+import math
+import platform
+import re
+import time
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from rmtlib.publish import claims, figures, formats, parameters, sources
+
+
+class Chapter:
+    """A running chapter. It writes no file: all that it publishes travels in the cell outputs.
+
+    Parameters
+    ----------
+    name : str
+        The notebook's file name, without its suffix.
+    namespace : dict
+        The notebook's ``globals()``. Its parameters are checked, and converted in place.
+
+    Attributes
+    ----------
+    parameters : dict
+        The values of this run.
+    changed : dict
+        Those that differ from the shipped defaults.
+    """
+
+    text = staticmethod(formats.escape)
+
+    def __init__(self, name: str, namespace: dict[str, Any]) -> None:
+        self._start = time.perf_counter()
+        self._declared = parameters.declared(sources.read_chapter(name))
+        self._values: dict[str, Any] = {}
+        # papermill only warns of a misspelt name, but its injected cell is in the input history.
+        injected = [c for c in namespace.get("In", ()) if c.startswith("# Parameters\n")]
+        for key in re.findall(r"^(\w+) = ", "\n".join(injected), re.MULTILINE):
+            sources.require_known("parameter", key, self._declared)
+        self.name = name
+        self.parameters = {key: p.check(namespace[key]) for key, p in self._declared.items()}
+        self.changed = parameters.changes(self._declared, self.parameters)
+        namespace.update(self.parameters)
+
+    def say(self, markdown: str) -> None:
+        """Show prose that holds numbers from the run. Pass a user's text through ``text``."""
+        _show({"text/markdown": markdown}, kind="prose", markdown=markdown)
+
+    def figure(self, name: str, figure: Figure, *, caption: str, alt: str) -> None:
+        """Show a numbered figure, export it as PDF and PNG, and close it."""
+        files = {s: figures.encode(figure, s, bbox_inches="tight") for s in ("png", "pdf")}
+        plt.close(figure)
+        _show_figure(name, files, caption, alt, figure.get_figwidth())
+
+    def slider(
+        self,
+        name: str,
+        *,
+        label: str,
+        frames: Mapping[str, figures.Curves],
+        caption: str,
+        styles: Mapping[str, str] | None = None,
+        start: str | None = None,
+        share: bool = True,
+        alt: str | None = None,
+        **axes: Any,
+    ) -> None:
+        """Show a numbered figure with a slider over ``frames``: value, then curve, then (x, y).
+
+        ``start`` is the frame shown first and exported. With ``share``, all frames have the same
+        limits. Other keywords, such as ``xlabel`` or ``ylim``, go to matplotlib's ``Axes.set``.
+        """
+        drawn = figures.draw_frames(frames, styles or {}, share, **axes)
+        images = {value: figures.encode(figure, "png") for value, figure in drawn.items()}
+        start = next(iter(frames)) if start is None else start
+        files = {"png": images[start], "pdf": figures.encode(drawn[start], "pdf")}
+        alt = alt or f"Plot of {', '.join(frames[start])}, for the chosen value of {label}"
+        control = figures.slider_control(label, images, start)
+        _show_figure(name, files, caption, alt, drawn[start].get_figwidth(), control)
+
+    def table(self, name: str, frame: pd.DataFrame, *, caption: str, digits: int = 2) -> None:
+        """Show a numbered table with ``digits`` decimals, and export it as CSV and LaTeX."""
+        if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+            names: list[Any] = [level or "" for level in frame.index.names]
+            frame = frame.reset_index(names=names, allow_duplicates=True)
+        header = [" ".join(map(str, np.atleast_1d(column))).strip() for column in frame.columns]
+        cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+        shown = [header, *([_format(value, digits) for value in row] for row in cells)]
+        align = "".join("r" if pd.api.types.is_numeric_dtype(t) else "l" for t in frame.dtypes)
+        markdown = formats.markdown_table([[*map(formats.escape, row)] for row in shown], align)
+        _show(
+            {"text/markdown": f"{markdown}\n\n{caption}"},
+            kind="table",
+            name=name,
+            caption=caption,
+            markdown=markdown,
+            files={
+                "csv": formats.csv_table([header, *cells]),
+                "tex": formats.latex_table(shown, align),
+            },
+        )
+
+    def claim(
+        self,
+        name: str,
+        *,
+        source: str,
+        says: str,
+        found: str,
+        tolerance: str,
+        holds: bool,
+        expect: str = "reproduced",
+        tied: Sequence[str] | bool = (),
+        figure: str | None = None,
+    ) -> None:
+        """Give a verdict on a claim.
+
+        ``expect`` is "reproduced", "corrected" or "fails". The claim is not applicable when a
+        parameter in ``tied`` is off its default; ``tied=True`` means any but the seed.
+        """
+        sources.require_known("expectation", expect, claims.EXPECTED)
+        if isinstance(tied, bool):
+            tied = [key for key in self.parameters if tied and key != "seed"]
+        for key in tied:
+            sources.require_known("parameter", key, self.parameters)
+        _show_claim(
+            name=name,
+            source=source,
+            says=says,
+            found=found,
+            tolerance=tolerance,
+            figure=figure,
+            expected=claims.EXPECTED[expect],
+            verdict=claims.verdict(holds, expect, applicable=self.changed.keys().isdisjoint(tied)),
+        )
+
+    def not_run(self, name: str, *, source: str, says: str, reason: object) -> None:
+        """Report a claim whose data is missing. ``reason`` is plain text: how to supply it."""
+        _show_claim(name=name, source=source, says=says, reason=str(reason), verdict=claims.NOT_RUN)
+
+    def record(self, **values: Any) -> None:
+        """Keep scalar results: they are the columns of a sweep's table."""
+        for key, value in values.items():
+            if key in {*self.parameters, "status", "message", "notebook"} or np.ndim(value):
+                raise ValueError(f"record {key!r} as a scalar, under a name of its own")
+            value = np.asarray(value).item()
+            finite = not isinstance(value, float) or math.isfinite(value)
+            self._values[key] = value if finite else None
+
+    def finish(self) -> None:
+        """End the chapter: show its parameters, the package versions and the run time."""
+        packages = ("rmtlib", "numpy", "scipy", "scikit-learn", "pandas", "matplotlib")
+        versions = {"Python": platform.python_version(), **{p: version(p) for p in packages}}
+        seconds = round(time.perf_counter() - self._start, 1)
+        rows = [("parameter", "value", "meaning")]
+        for key, value in self.parameters.items():
+            default = f" (default: {self._declared[key].default})" if key in self.changed else ""
+            meaning = formats.escape(self._declared[key].help)
+            rows.append((f"`{key}`", formats.escape(f"{value}{default}"), meaning))
+        software = ", ".join(f"{package} {number}" for package, number in versions.items())
+        markdown = (
+            f"## This run\n\n{formats.markdown_table(rows)}\n\nRan in {seconds} s with {software}."
+        )
+        run = {"parameters": self.parameters, "changed": [*self.changed], "values": self._values}
+        run |= {"versions": versions, "seconds": seconds}
+        _show({"text/markdown": markdown}, kind="run", markdown=markdown, run=run)
+
+
+def _format(value: Any, digits: int) -> str:
+    if isinstance(value, float | np.floating):
+        return f"{value:z.{digits}f}"
+    return "" if value is None else str(value)
+
+
+def _show(data: dict[str, str], **item: Any) -> None:
+    """Display ``data`` to Jupyter, with ``item`` in the output's metadata for the build."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", item.get("name", "unnamed")):
+        raise ValueError(f"name {item['name']!r} must be lower-case letters, digits, - and _")
+    display(data, raw=True, metadata={"rmtlib": item})
+
+
+def _show_figure(
+    name: str, files: dict[str, str], caption: str, alt: str, inches: float, control: str = ""
+) -> None:
+    image = (
+        f'<figure><img src="data:image/png;base64,{files["png"]}" alt="{html.escape(alt)}" '
+        f'width="{inches * 100:.0f}" style="max-width:100%"><br>{control}</figure>'
+    )
+    item = {"caption": caption, "alt": alt, "files": files, "control": control, "inches": inches}
+    _show({"text/html": image}, kind="figure", name=name, **item)
+    _show({"text/markdown": caption}, kind="caption")
+
+
+def _show_claim(**claim: Any) -> None:
+    box = f"**{claims.heading(claim)}**\n\n{claims.body(claim)}"
+    _show({"text/markdown": "> " + box.replace("\n", "\n> ")}, kind="claim", **claim)

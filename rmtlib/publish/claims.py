@@ -1,0 +1,45 @@
+"""Verdicts, and the words in which a claim is shown."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rmtlib.publish.formats import escape
+
+EXPECTED = {
+    "reproduced": "reproduced",
+    "corrected": "reproduced after a correction",
+    "fails": "does not hold",
+}
+NOT_RUN = "not run"
+NOT_APPLICABLE = "not applicable"
+# Each verdict under the short name that style sheets and substitutions use.
+VERDICTS = {**EXPECTED, "not_run": NOT_RUN, "not_applicable": NOT_APPLICABLE}
+
+
+def verdict(holds: bool, expect: str, applicable: bool) -> str:
+    """Return the verdict on a claim that was checked."""
+    if not applicable:
+        return NOT_APPLICABLE
+    if not holds:
+        return EXPECTED["fails"]
+    return EXPECTED["corrected" if expect == "corrected" else "reproduced"]
+
+
+def css_class(claim: Mapping[str, Any]) -> str:
+    """Return the class that colours a claim."""
+    short = next(name for name, words in VERDICTS.items() if words == claim["verdict"])
+    return "verdict-" + short.replace("_", "-")
+
+
+def heading(claim: Mapping[str, Any]) -> str:
+    """Return a claim's source and verdict."""
+    return f"{claim['source']}: {claim['verdict']}"
+
+
+def body(claim: Mapping[str, Any]) -> str:
+    """Return what is claimed and what was found, as Markdown."""
+    if claim["verdict"] == NOT_RUN:
+        lines = {"Claim": claim["says"], "To run it": escape(claim["reason"])}
+    else:
+        lines = {"Claim": claim["says"], "Found": claim["found"], "Tolerance": claim["tolerance"]}
+    return "\n\n".join(f"**{label}.** {text}" for label, text in lines.items())

@@ -1,0 +1,58 @@
+"""Text and tables as Markdown, CSV and LaTeX. Text stays text in each."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from numbers import Number
+from typing import Any
+
+from pylatexenc.latexencode import unicode_to_latex
+
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
+_NUMBER = re.compile(r"[+-]?[\d.]+(e[+-]?\d+)?%?")
+
+
+def escape(text: object) -> str:
+    """Return one line of Markdown that shows ``text`` literally, in MyST and in Jupyter."""
+    line = " ".join(str(text).split())
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda match: f"&#{ord(match[0])};", line)
+
+
+def markdown_table(rows: Sequence[Sequence[str]], align: str = "") -> str:
+    """Return a pipe table of Markdown cells, header first; ``align`` has an l or r a column."""
+    rule = ["--:" if side == "r" else ":--" for side in align.ljust(len(rows[0]))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+
+
+def latex_table(rows: Sequence[Sequence[str]], align: str) -> str:
+    """Return a ``booktabs`` tabular of text cells, header first."""
+    # The braces stop `\\` and the rules from reading a leading [ or * as their argument.
+    header, *body = ("{}" + " & ".join(map(_latex, row)) + r" \\" for row in rows)
+    lines = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", header, r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _latex(text: str) -> str:
+    line = unicodedata.normalize("NFC", " ".join(text.split()))
+    line = unicode_to_latex(line, unknown_char_warning=False).replace("|", r"\textbar{}")
+    for mark, command in _ACCENTS.items():
+        letter = r"(\\ensuremath\{\\[A-Za-z]+\}|[A-Za-z])"
+        line = re.sub(letter + mark, rf"\\ensuremath{{\\{command}{{\1}}}}", line)
+    return line
+
+
+def csv_table(rows: Iterable[Iterable[Any]]) -> str:
+    """Return CSV text in which no cell is a spreadsheet formula."""
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(map(_guard, row) for row in rows)
+    return buffer.getvalue()
+
+
+def _guard(value: Any) -> Any:
+    if value is None or isinstance(value, Number):
+        return value
+    text = str(value)
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if formula else text

@@ -1,0 +1,56 @@
+"""Labels and links in plain Markdown, rewritten as MyST's numbered cross-references."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from rmtlib.publish.pages import STATEMENTS
+
+# Code is matched first, so that examples of this very syntax are left alone.
+_CODE = r"(?P<code>(?P<ticks>`+)(?!\{[\w:-]+\}[ \n])(?s:.*?)(?P=ticks))|"
+_COMMENT = r" *<!-- *(?P<label>[\w-]+) *-->"
+_EQUATION = re.compile(_CODE + r"\$\$" + _COMMENT)
+_HEADING = re.compile(_CODE + r"^(?P<heading>#+ .*?)" + _COMMENT, re.MULTILINE)
+_LINK = re.compile(_CODE + r"(?<!!)\[(?P<text>[^\[\]]*)\]\((?P<target>[^\s():]+)\)")
+_KIND = re.compile(rf"(?i)(the )?({'|'.join(STATEMENTS)}|figure|table)|")
+_ROLES = {
+    "eq": r"\$\$ \(([\w-]+)\)",
+    "prf:ref": r"\{prf:\w+\}.*\n:label: (\S+)",
+    "numref": r"\{(?:exercise|figure|table)\}.*\n:(?:label|name): (\S+)",
+    "ref": r"(?m)^\(([\w-]+)\)=$|^:name: (claim-\S+)",
+}
+
+
+def place_labels(text: str) -> str:
+    """Turn the comments that label equations and headings into MyST labels."""
+    text = _EQUATION.sub(lambda m: m["code"] or f"$$ ({m['label']})", text)
+    return _HEADING.sub(lambda m: m["code"] or f"({m['label']})=\n{m['heading']}", text)
+
+
+def find_labels(texts: Iterable[str]) -> dict[str, str]:
+    """Map each label to the role that refers to it."""
+    text = "\n".join(texts)
+    matches = ((m, role) for role, pattern in _ROLES.items() for m in re.finditer(pattern, text))
+    return {match[match.lastindex or 1]: role for match, role in matches}
+
+
+def resolve(text: str, labels: Mapping[str, str], chapter: str, alone: bool) -> str:
+    """Rewrite the links of a page. If the page stands ``alone``, links that leave it are text."""
+
+    def rewrite(match: re.Match[str]) -> str:
+        if match["code"]:
+            return match[0]
+        words, label = " ".join(match["text"].split()), match["target"].removeprefix("#")
+        if label.startswith("cite-"):
+            return f"{words} {{cite:p}}`{label.removeprefix('cite-')}`".lstrip()
+        local = label.replace("-", f"-{chapter}-", 1)
+        label = local if local in labels else label
+        role = labels.get(label)
+        if role is None:
+            return words if alone else match[0]
+        if role == "eq":
+            return f"{words} {{eq}}`{label}`".lstrip()
+        if role != "ref" and _KIND.fullmatch(words):
+            return f"{{{role}}}`{label}`"
+        return f"{{prf:ref}}`{words} <{label}>`" if role == "prf:ref" else f"[{words}](#{label})"
+
+    return _LINK.sub(rewrite, text)

@@ -1,0 +1,130 @@
+"""Turn an executed notebook, written for Jupyter, into a MyST notebook for the book."""
+
+import copy
+import re
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from rmtlib.publish import claims, results
+from rmtlib.publish.formats import escape
+from rmtlib.publish.sources import tagged
+
+STATEMENTS = (
+    *("theorem", "corollary", "lemma", "proposition"),
+    *("assumption", "remark", "definition", "exercise"),
+)
+_FIRST_LINE = re.compile(r"\s*(?:\*\*(?P<title>.+?)\.?\*\*)?\s*(?:<!-- *(?P<label>[\w-]+) *-->)?")
+
+
+def with_outputs(source: NotebookNode, executed: NotebookNode) -> NotebookNode:
+    """Return the current source, whose prose may be newer, with the outputs of an execution."""
+    notebook = copy.deepcopy(source)
+    ran = [cell for cell in executed.cells if cell.cell_type == "code"]
+    injected = [cell for cell in ran if tagged(cell, "injected-parameters")]
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for cell, twin in zip(code, (cell for cell in ran if cell not in injected), strict=True):
+        cell.update(outputs=twin.outputs, execution_count=twin.execution_count)
+    for cell in injected:
+        index = next(i for i, c in enumerate(notebook.cells) if tagged(c, "parameters"))
+        tags = {"tags": ["injected-parameters"]}
+        notebook.cells.insert(index + 1, new_code_cell(cell.source, id="injected", metadata=tags))
+    notebook.nbformat_minor = executed.nbformat_minor
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    notebook.metadata.kernelspec.language = "python"
+    notebook.metadata.language_info = executed.metadata.language_info
+    return notebook
+
+
+def directive(name: str, argument: str, body: str = "", options: Mapping[str, Any] = {}) -> str:
+    """Return a MyST directive, fenced so that any other can stand inside it."""
+    fence = "~" * max([3, *(len(run) + 1 for run in re.findall("~{3,}", body))])
+    lines = [f":{key}: {' '.join(str(value).split())}" for key, value in options.items() if value]
+    return "\n".join(
+        [f"{fence}{{{name}}} {argument}", *lines, *(["", body] if body else []), fence]
+    )
+
+
+def claim_box(claim: Mapping[str, Any], label: str = "", footer: str = "") -> str:
+    """Return a claim as an admonition in the colour of its verdict."""
+    options = {"class": f"claim {claims.css_class(claim)}", "name": label}
+    return directive("admonition", claims.heading(claim), claims.body(claim) + footer, options)
+
+
+def chapter_page(name: str, notebook: NotebookNode) -> NotebookNode:
+    """Return the page of an executed chapter."""
+    cells: list[NotebookNode | str] = []
+    exercise = ""
+    for solution, group in groupby(notebook.cells, lambda cell: tagged(cell, "solution")):
+        if solution:
+            cells.append(directive("solution-start", exercise, options={"class": "dropdown"}))
+        for cell in group:
+            if cell.cell_type == "code":
+                cells += _code(name, cell)
+            elif kind := next((kind for kind in STATEMENTS if tagged(cell, kind)), None):
+                label, block = _statement(kind, cell.source, f"{name}-{kind}-{len(cells)}")
+                exercise = label if kind == "exercise" else exercise
+                cells.append(block)
+            elif cell.cell_type == "markdown" and not tagged(cell, "remove-cell"):
+                cells.append(re.sub(r"^\*\*Solution\.?\*\*\s*", "", cell.source))
+        if solution:
+            cells.append(directive("solution-end", ""))
+    run = results.summarise(notebook)
+    if values := ", ".join(f"{key} = {run['parameters'][key]}" for key in run["changed"]):
+        cells.insert(1, directive("note", "", f"This page was run with {escape(values)}."))
+    cells.append(f"{{download}}`Download this chapter's notebook <../downloads/{name}.ipynb>`")
+    return new_notebook(
+        cells=[new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells],
+        metadata={key: notebook.metadata[key] for key in ("kernelspec", "language_info")},
+    )
+
+
+def _statement(kind: str, text: str, default_label: str) -> tuple[str, str]:
+    first = _FIRST_LINE.match(text)
+    assert first  # every part of the pattern is optional
+    # "Theorem (Scores)" and "Theorem: Scores" name their kind for Jupyter; the book adds its own.
+    title = re.sub(rf"(?i)^{kind}(?: *\((.*)\)$|[.:] *|$)", r"\1", first["title"] or "")
+    label = first["label"] or default_label
+    name = kind if kind == "exercise" else f"prf:{kind}"
+    return label, directive(name, title, text[first.end() :].strip(), {"label": label})
+
+
+def _code(chapter: str, cell: NotebookNode) -> Iterator[NotebookNode | str]:
+    """Yield a code cell, then what it published as prose, with ordinary outputs in their place."""
+    tags = cell.metadata.get("tags", [])
+    if "injected-parameters" in tags or "remove-cell" in tags:
+        return
+    current = new_code_cell(cell.source, metadata={"tags": tags})
+    if "parameters" in tags:
+        prompts = {"code_prompt_show": "Show the default parameters", "code_prompt_hide": "Hide"}
+        current.metadata.update(tags=["hide-input"], mystnb=prompts)
+    for output in cell.outputs:
+        if item := output.get("metadata", {}).get("rmtlib"):
+            if current.outputs or not tagged(current, "remove-input"):
+                yield current
+            yield _published(chapter, item)
+            current = new_code_cell(metadata={"tags": ["remove-input"]})
+        else:
+            current.outputs.append(output)
+    if current.outputs or not tagged(current, "remove-input"):
+        yield current
+
+
+def _published(chapter: str, item: Mapping[str, Any]) -> str:
+    kind, name = item["kind"], item.get("name")
+    if kind == "claim":
+        return claim_box(item, f"claim-{chapter}-{name}")
+    if kind not in ("figure", "table"):
+        return item.get("markdown", "")
+    stem = f"../{kind}s/{chapter}/{name}"
+    links = " ".join(f"{{download}}`{s.upper()} <{stem}.{s}>`" for s in sorted(item["files"]))
+    caption = f"{' '.join(item['caption'].split())} {links}"
+    options = {"name": f"{kind[:3]}-{chapter}-{name}"}
+    if kind == "table":
+        return directive("table", caption, item["markdown"], options)
+    options |= {"alt": item["alt"], "figwidth": f"{item['inches'] * 110:.0f}px"}
+    control = directive("raw", "html", item["control"]) if item["control"] else ""
+    return directive("figure", f"{stem}.png", f"{caption}\n\n{control}", options)

@@ -1,0 +1,95 @@
+"""What an executed notebook holds: values, claims, figures and tables."""
+
+import json
+from base64 import b64decode
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from rmtlib.publish import claims, sources
+
+FORMAT = 1
+Result = dict[str, Any]
+
+
+def items(notebook: NotebookNode, *kinds: str) -> list[dict[str, Any]]:
+    """Return what the chapter published, of the given kinds, in order."""
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
+    found = (output.get("metadata", {}).get("rmtlib", {}) for output in outputs)
+    return [item for item in found if item.get("kind") in kinds]
+
+
+def summarise(notebook: NotebookNode) -> Result:
+    """Return a chapter's entry in ``results.json``, or raise if the chapter is inconsistent."""
+    runs, stated = items(notebook, "run"), items(notebook, "claim")
+    shown = [item["name"] for item in items(notebook, "figure", "table")]
+    if not runs:
+        raise ValueError("its last cell must call chapter.finish()")
+    for names in (shown, [claim["name"] for claim in stated]):
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"the name {repeated[0]!r} is used twice")
+    for claim in stated:
+        if claim.get("figure"):
+            sources.require_known("figure or table", claim["figure"], shown)
+    return {
+        "title": sources.title(notebook),
+        **runs[-1]["run"],
+        "claims": [{key: claim[key] for key in claim if key != "kind"} for claim in stated],
+        "figures": [item["name"] for item in items(notebook, "figure")],
+        "tables": [item["name"] for item in items(notebook, "table")],
+    }
+
+
+def count_verdicts(results: Mapping[str, Result]) -> dict[str, int]:
+    """Count the claims under each verdict's short name."""
+    counts = Counter(claim["verdict"] for result in results.values() for claim in result["claims"])
+    return {name: counts[verdict] for name, verdict in claims.VERDICTS.items()}
+
+
+def surprises(results: Mapping[str, Result]) -> list[str]:
+    """Describe each verdict that differs from the expected one at the default parameters."""
+    return [
+        f"{name}: claim {claim['name']!r} is {claim['verdict']!r}, expected "
+        f"{claim['expected']!r} (found: {claim['found']})"
+        for name, result in results.items()
+        for claim in result["claims"]
+        if not result["changed"] and claim["verdict"] != claim.get("expected", claims.NOT_RUN)
+    ]
+
+
+def not_run(results: Mapping[str, Result]) -> list[str]:
+    """Describe the claims that lacked their data, one line for each chapter and reason."""
+    counts = Counter(
+        (name, claim["reason"])
+        for name, result in results.items()
+        for claim in result["claims"]
+        if claim["verdict"] == claims.NOT_RUN
+    )
+    return [f"{name}: {count} claim(s) not run. {why}" for (name, why), count in counts.items()]
+
+
+def export(notebooks: Mapping[str, NotebookNode], folder: Path) -> None:
+    """Write ``results.json``, and the executed notebooks with their figures and tables."""
+    for name, notebook in notebooks.items():
+        write(folder / "notebooks" / f"{name}.ipynb", nbformat.writes(notebook))
+        for item in items(notebook, "figure", "table"):
+            for suffix, content in item["files"].items():
+                file = folder / f"{item['kind']}s" / name / f"{item['name']}.{suffix}"
+                write(file, b64decode(content) if item["kind"] == "figure" else content)
+    chapters = {name: summarise(notebook) for name, notebook in notebooks.items()}
+    write_json(folder / "results.json", verdicts=count_verdicts(chapters), chapters=chapters)
+
+
+def write_json(file: Path, **content: Any) -> None:
+    """Write a JSON file that states its format version."""
+    write(file, json.dumps({"format": FORMAT, **content}, indent=2, ensure_ascii=False) + "\n")
+
+
+def write(file: Path, content: str | bytes) -> None:
+    """Write a file, text as UTF-8, and the folders that lead to it."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,94 @@
+"""A small book of fixture chapters, and the real command to build it with."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jupytext
+import pytest
+
+from rmtlib import resources
+
+TOC = """
+format: jb-book
+root: book/intro
+parts:
+  - {caption: Chance, numbered: 1, chapters: [{file: notebooks/coins}, {file: notebooks/notes}]}
+  - {caption: Reference, chapters: [{file: book/report}, {file: book/bibliography}]}
+"""
+INTRO = """# A small book
+
+The mean is {{ "%.3f" | format(results.coins.mean) }}; {{ verdicts.total }} claims were checked.
+
+![The walk](../figures/coins/walk.png)
+"""
+BIBTEX = "@book{feller, author={William Feller}, title={Probability}, publisher={Wiley}, year=1950}"
+
+
+class Project:
+    """A book's sources, and a working folder beside them whose name has a space."""
+
+    def __init__(self, folder):
+        self.root, self.cwd = folder / "sources", folder / "my work"
+        self.out, self.data, self.gate = self.cwd / "_build", folder / "data", folder / "gate"
+        self.env = os.environ | {
+            "RMTLIB_BOOK": str(self.root),
+            "RMTLIB_DATA": str(self.data),
+            "GATE": str(self.gate),
+        }
+
+    def create(self):
+        shutil.copytree(resources.root() / "book" / "_static", self.root / "book" / "_static")
+        shutil.copy(resources.root() / "_config.yml", self.root)
+        for folder in (self.root / "notebooks", self.cwd, self.data):
+            folder.mkdir()
+        for name, text in {
+            "_toc.yml": TOC,
+            "book/intro.md": INTRO,
+            "book/references.bib": BIBTEX,
+            "book/bibliography.md": "# Bibliography\n\n```{bibliography}\n```\n",
+        }.items():
+            (self.root / name).write_text(text, "utf-8")
+        for script in Path(__file__).with_name("chapters").glob("*.py"):
+            notebook = jupytext.read(script)
+            notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+            notebook.metadata.kernelspec.language = "python"
+            jupytext.write(notebook, self.root / "notebooks" / f"{script.stem}.ipynb")
+        return self
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text("utf-8")
+        assert old in text
+        (self.root / name).write_text(text.replace(old, new), "utf-8")
+
+    def start(self, *arguments, module="rmtlib", **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        return subprocess.Popen(command, **{"cwd": self.cwd, "env": self.env, **pipes, **options})
+
+    def run(self, *arguments, status=0, **options):
+        process = self.start(*arguments, **options)
+        stdout, stderr = process.communicate()
+        assert process.returncode == status, stdout + stderr
+        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path).create()
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """The book after a strict build. Tests that change it take ``rebuilt``."""
+    project = Project(tmp_path_factory.mktemp("built")).create()
+    project.run("build", "--strict")
+    return project
+
+
+@pytest.fixture
+def rebuilt(built, tmp_path):
+    shutil.copytree(built.root.parent, tmp_path, dirs_exist_ok=True)
+    return Project(tmp_path)
