@@ -2,8 +2,10 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
@@ -21,7 +23,9 @@ Row = tuple[int, np.ndarray]  # A line number and that line's cells.
 
 def read_delimited(path: Path, label: str | None) -> Sheet:
     """Read a text file into columns of strings."""
-    decoded = from_path(path, cp_isolation=ENCODINGS, threshold=10).best()
+    # Tables are not prose, so the encodings that fit are ranked by our order, not by plausibility.
+    fitting = from_path(path, cp_isolation=ENCODINGS, threshold=math.inf)
+    decoded = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if decoded is None or "\0" in str(decoded):
         raise ValueError("the file is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
     text = unicodedata.normalize("NFC", str(decoded))
@@ -103,14 +107,14 @@ def _without_remarks(rows: list[Row], notes: list[str]) -> list[Row]:
 
 
 def _is_header(first: list[str], below: list[np.ndarray], label: str | None) -> bool:
-    """Tell whether a row names the label, has text above numbers, or counts the columns."""
+    """Tell whether a row names the label, is mostly text above numbers, or reads like an axis."""
     words = {i: fold(cell) for i, cell in enumerate(first) if not is_number(cell)}
-    if label is not None and fold(label) in words.values():
+    if len(words) == len(first) or (label is not None and fold(label) in words.values()):
         return True
-    for i, word in words.items():
-        if word not in MISSING and 2 * sum(is_number(r[i]) for r in below if i < len(r)) > len(
-            below
-        ):
-            return True
+    numeric = Counter(i for row in below for i, cell in enumerate(row) if is_number(cell))
+    names = sum(word not in MISSING and 2 * numeric[i] > len(below) for i, word in words.items())
+    if names >= len(first) - len(words):
+        return True
+    # Column numbers or wavelengths: they increase evenly, or for too long to be chance.
     steps = np.diff(to_floats(np.array([cell for cell in first if is_number(cell)]), "."))
-    return len(words) == len(first) or (len(steps) > 1 and steps[0] > 0 and np.ptp(steps) < 1e-9)
+    return len(steps) > 1 and steps.min() > 0 and (np.ptp(steps) < 1e-9 or len(steps) > 8)

@@ -31,11 +31,10 @@ def to_floats(column: np.ndarray, mark: str) -> np.ndarray:
     """Convert a column, with NaN for each cell that is not a number."""
     if column.dtype.kind in "biuf":
         return column.astype(float)
-    match, table = _PATTERN[mark].fullmatch, _TO_PYTHON[mark]
-    cells = column.tolist()
-    return np.array(
-        [float(c.translate(table)) if match(c) else _BOOLEANS.get(c.lower(), np.nan) for c in cells]
-    )
+    match, cells = _PATTERN[mark].fullmatch, column.tolist()
+    plain = "\0".join(cells).translate(_TO_PYTHON[mark]).split("\0")  # One call is much faster.
+    pairs = zip(cells, plain, strict=True)
+    return np.array([float(p) if match(c) else _BOOLEANS.get(c.lower(), np.nan) for c, p in pairs])
 
 
 def decimal_mark(sheet: Sheet, used: list[int]) -> str:

@@ -73,7 +73,7 @@ def load_table(path: str | Path, label: str | None = None, *, ignore: Sequence[s
         If the file is ambiguous or unusable. One line gives the cause, the place and the fix.
     """
     path = Path(path).expanduser()
-    label = None if label is None else _as_name(label)
+    label = None if label in (None, "") else _as_name(label)
     ignore = [_as_name(name) for name in ([ignore] if np.isscalar(ignore) else ignore)]
     try:
         if not path.is_file():
@@ -115,6 +115,10 @@ def _interpret(sheet: Sheet, label: str | None, ignore: list[str]) -> Table:
         skipped.add(position)
 
     X, names = _features(sheet, [i for i in range(len(sheet.names)) if i not in skipped])
+    if np.any(X[-1] != X[:-1], axis=1).all() and np.allclose(
+        X[-1], X[:-1].sum(axis=0), rtol=1e-3, atol=0
+    ):
+        raise ValueError(f"{sheet.places[-1]} is the total of the rows above it: delete it")
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         sheet.notes.append(f"Several columns share a name, and all are kept: {quoted(repeated)}.")
     if suspects := [name for name in names if fold(name) in ("label", "class", "target", "group")]:
@@ -141,7 +145,7 @@ def _features(sheet: Sheet, used: list[int]) -> tuple[np.ndarray, list[str]]:
         if len(bad) == len(cells) and not words:
             noted["Left out, as empty"].append(name)
         elif len(words) > len(cells) - len(bad):
-            noted["Left out, as text"].append(name)
+            noted["Left out, as text rather than plain numbers"].append(name)
         elif len(bad):
             j = (words or bad)[0]
             fault = f"{quoted([cells[j]])}, not a finite number" if words else "a missing value"
@@ -173,7 +177,8 @@ def _is_identifier(name: str, values: np.ndarray) -> bool:
 def _labels(sheet: Sheet, position: int) -> np.ndarray:
     """Return a column as class names, once it is clear that it holds classes."""
     column, name = sheet.columns[position], f"the label column {sheet.names[position]!r}"
-    y = np.array([str(cell).strip() if cell == cell else "" for cell in column])
+    texts = (str(cell).strip() if cell == cell else "" for cell in column)
+    y = np.array([re.sub(r"^(-?\d+)[.,]0+$", r"\1", text) for text in texts])  # 1.0 is class 1.
     if "" in y:
         place = sheet.places[np.argmax(y == "")]
         raise ValueError(f"{name} is empty on {place}: fill in the class or delete the row")
