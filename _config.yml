@@ -40,6 +40,7 @@ sphinx:
     html_context: {default_mode: auto}
     html_show_copyright: false
     html_domain_indices: false
+    html_show_search_summary: false  # a browser refuses to fetch the summaries from file://
     html_theme_options:
       home_page_in_toc: true
       search_bar_text: Search this book

@@ -106,6 +106,7 @@ def _cluster(address: str) -> Iterator[Submit]:
         return executor.submit(_execute_on_worker, replace(job, attachments=attachments))
 
     with Client(address, timeout=10) as client:
+        console.print(f"{len(client.nthreads())} worker(s) at {address}")
         executor = client.get_executor(pure=False)
         yield submit
 

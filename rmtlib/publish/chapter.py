@@ -170,8 +170,13 @@ class Chapter:
         markdown = (
             f"## This run\n\n{formats.markdown_table(rows)}\n\nRan in {seconds} s with {software}."
         )
-        run = {"parameters": self.parameters, "changed": [*self.changed], "values": self._values}
-        run |= {"versions": versions, "seconds": seconds}
+        run = {
+            "parameters": self.parameters,
+            "changed": list(self.changed),
+            "values": self._values,
+            "versions": versions,
+            "seconds": seconds,
+        }
         _show({"text/markdown": markdown}, kind="run", markdown=markdown, run=run)
 
 

@@ -91,7 +91,7 @@ def _kernel_manager(scratch: Path, threads: int, cancelled: Callable[[], bool]) 
             language="python",
         )
 
-        async def start_kernel(self: Any, **options: Any) -> None:
+        async def start_kernel(self: Any, **options: Any) -> None:  # type: ignore[override]
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             self.connection_file = str(scratch / "kernel.json")
             await super().start_kernel(**options, **quiet, env=environment, cwd=str(scratch))

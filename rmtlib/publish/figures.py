@@ -38,8 +38,9 @@ def draw_frames(
 
     names = dict.fromkeys(name for curves in frames.values() for name in curves)
     colours = {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(names)}
-    figures = {value: Figure(figsize=(6.4, 3.6), layout="none") for value in frames}
+    figures = {value: Figure(figsize=(6.4, 3.6)) for value in frames}
     for value, figure in figures.items():
+        figure.set_layout_engine("none")  # the axes must not move with the slider
         axes = figure.add_axes((0.12, 0.15, 0.85, 0.72))
         for name, (x, y) in frames[value].items():
             _draw(axes, styles.get(name, "line"), x, y, label=name, color=colours[name])

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from rmtlib.publish.pages import STATEMENTS
 
 # Code is matched first, so that examples of this very syntax are left alone.
-_CODE = r"(?P<code>(?P<ticks>`+)(?!\{[\w:-]+\}[ \n])(?s:.*?)(?P=ticks))|"
+_CODE = r"(?P<code>(?P<ticks>`+)(?s:.*?)(?P=ticks))|"
 _COMMENT = r" *<!-- *(?P<label>[\w-]+) *-->"
 _EQUATION = re.compile(_CODE + r"\$\$" + _COMMENT)
 _HEADING = re.compile(_CODE + r"^(?P<heading>#+ .*?)" + _COMMENT, re.MULTILINE)
-_LINK = re.compile(_CODE + r"(?<!!)\[(?P<text>[^\[\]]*)\]\((?P<target>[^\s():]+)\)")
+_TARGET = r"#[\w:-]+|[\w./-]+\.(?:md|ipynb)(?:#[\w-]+)?"
+_LINK = re.compile(_CODE + r"(?<!!)\[(?P<text>[^\[\]]*)\]\((?P<target>" + _TARGET + r")\)")
 _KIND = re.compile(rf"(?i)(the )?({'|'.join(STATEMENTS)}|figure|table)|")
 _ROLES = {
     "eq": r"\$\$ \(([\w-]+)\)",

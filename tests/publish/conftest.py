@@ -10,6 +10,7 @@ import jupytext
 import pytest
 
 from rmtlib import resources
+from rmtlib.publish.pdf import find_browser
 
 TOC = """
 format: jb-book
@@ -73,6 +74,14 @@ class Project:
         stdout, stderr = process.communicate()
         assert process.returncode == status, stdout + stderr
         return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+
+@pytest.fixture
+def chromium():
+    try:
+        return find_browser()
+    except FileNotFoundError:
+        pytest.skip("needs Chromium")
 
 
 @pytest.fixture

@@ -1,0 +1,194 @@
+import json
+import shutil
+import subprocess
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+
+from rmtlib.publish.folder import Folder
+
+
+def page(folder, name):
+    text = (folder / "html" / f"{name}.html").read_text("utf-8")
+    return BeautifulSoup(text, "html.parser").article
+
+
+def chapters(folder):
+    return json.loads((folder / "results.json").read_text("utf-8"))["chapters"]
+
+
+def verdicts(result):
+    return [claim["verdict"] for claim in result["claims"]]
+
+
+def snapshot(folder):
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    return {f: f.read_bytes() for f in files if not {".rmtlib", "runs"} & set(f.parts)}
+
+
+def test_results_hold_verdicts_and_values(built):
+    content = json.loads((built.out / "results.json").read_text("utf-8"))
+    coins = content["chapters"]["coins"]
+    assert content["format"] == 1
+    assert verdicts(coins) == ["reproduced", "reproduced after a correction", "does not hold"]
+    assert coins["values"] == {"mean": 4.46875, "undefined": None}
+    assert content["chapters"]["notes"]["values"]["threads"] == "1"
+
+
+def test_figures_and_tables_are_exported(built):
+    for name in ("walk", "powers"):
+        assert (built.out / f"figures/coins/{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert (built.out / f"figures/coins/{name}.png").read_bytes().startswith(b"\x89PNG")
+    lines = (built.out / "tables/coins/means.csv").read_text("utf-8").splitlines()
+    assert lines == [",α′ <b>,count", "'=1+1,4.46875,64", "$a$ | *b*,,1"]
+    assert "=1+1 & 4.47 & 64" in (built.out / "tables/coins/means.tex").read_text()
+
+
+def test_the_page_numbers_and_links_its_parts(built):
+    coins = page(built.out, "notebooks/coins")
+    links = {a.text: a["href"] for a in coins.select("a.reference")}
+    assert links["(1.1)"] == "#equation-eq-mean"
+    assert links["Theorem 1.1"] == "#thm-large-numbers"
+    assert links["Figure 1.1"] == "#fig-coins-walk"
+    assert links["Table 1.1"] == "#tab-coins-means"
+    assert links["its remark"] == "notes.html#rem-files"
+    assert "largest 7" in coins.select_one(".solution.dropdown").text
+    assert coins.select_one("#fig-coins-walk img")["alt"] == "A curve: it flattens"
+    assert "$a$ | *b*" in coins.table.text
+    assert "chapter.claim" not in coins.text
+
+
+def test_other_pages_show_the_results(built):
+    assert "The mean is 4.469; 4 claims" in page(built.out, "book/intro").text
+    report = page(built.out, "book/report")
+    assert len(report.select(".claim")) == 4
+    assert report.select_one('.claim a[href$="coins.html#fig-coins-walk"]').text == "Figure 1.1"
+
+
+def test_the_download_runs_under_plain_papermill_and_writes_nothing_else(built, project):
+    link = page(built.out, "notebooks/coins").select_one('a[href$=".ipynb"]')["href"]
+    download = built.out / "html/notebooks" / link
+    assert download.read_bytes() == (built.out / "html/_sources/notebooks/coins.ipynb").read_bytes()
+    project.run(download, "out.ipynb", "-p", "digits", "[3, 8]", module="papermill")
+    assert [file.name for file in project.cwd.iterdir()] == ["out.ipynb"]
+    run = nbformat.read(project.cwd / "out.ipynb", 4).cells[-1].outputs[0].metadata.rmtlib.run
+    assert (run.parameters.digits, run.changed) == ([3, 8], ["digits"])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("seed", "parameter seed must be"), ("sead", "did you mean 'seed'")]
+)
+def test_plain_papermill_stops_on_a_mistake(project, name, message):
+    arguments = project.root / "notebooks/notes.ipynb", "out.ipynb", "-p", name, "-1"
+    assert message in project.run(*arguments, module="papermill", status=1).stderr
+
+
+def test_nothing_is_redone_when_nothing_changed(built):
+    output = built.run("build", "--strict").stdout
+    assert "0 to run" in output
+    assert "Rendering" not in output
+
+
+def test_prose_is_rendered_without_a_rerun_and_a_warning_fails_only_a_strict_build(rebuilt):
+    before = snapshot(rebuilt.out)
+    rebuilt.edit("notebooks/coins.ipynb", "Find it.", "Seek [it](#nowhere).")
+    assert "nowhere" in rebuilt.run("build", "--strict", status=1).stderr
+    assert snapshot(rebuilt.out) == before
+    assert "0 to run" in rebuilt.run("build").stdout
+    assert "Seek it" in page(rebuilt.out, "notebooks/coins").text
+    rebuilt.run("build", "--strict", status=1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('mode == \\"raise\\"', "True", "notes failed: ValueError: asked to fail (cell In [3] `if"),
+        ("holds=True", "holds=False", "claim 'calm' is 'does not hold', expected 'reproduced'"),
+    ],
+)
+def test_a_failure_is_named_and_leaves_the_last_book(rebuilt, old, new, message):
+    before = snapshot(rebuilt.out)
+    rebuilt.edit("notebooks/notes.ipynb", old, new)
+    done = rebuilt.run("build", status=1)
+    assert "1 to run" in done.stdout
+    assert message in done.stderr
+    assert snapshot(rebuilt.out) == before
+
+
+def test_a_run_of_ones_own_records_verdicts_and_leaves_the_book(rebuilt):
+    before = snapshot(rebuilt.out)
+    rebuilt.run("run", "coins", "-p", "digits", "8,9")
+    run = rebuilt.out / "runs/coins"
+    assert verdicts(chapters(run)["coins"]) == ["not applicable", "does not hold", "not applicable"]
+    text = page(run, "notebooks/coins").text
+    assert "This page was run with digits = [8, 9]" in text
+    assert "William Feller" in text
+    assert snapshot(rebuilt.out) == before
+
+
+def test_a_users_file_and_text_and_kernel(project):
+    kernel = project.cwd / "jupyter/kernels/python3/kernel.json"
+    kernel.parent.mkdir(parents=True)
+    kernel.write_text('{"argv": ["no-such-python"], "language": "python", "display_name": "Mine"}')
+    project.env["JUPYTER_PATH"] = str(project.cwd / "jupyter")
+    label = '<i>"no"</i> $x$ {{ 1 }} [a](#b) `c` -- \\'
+    for content in ("first", "second"):
+        (project.cwd / "my {notes}.txt").write_text(content)
+        done = project.run("run", "notes", "-p", "path", "my {notes}.txt", "-p", "label", label)
+        run = project.out / "runs/notes"
+        assert chapters(run)["notes"]["values"]["content"] == content
+    assert done.stdout.endswith(f"Open {run / 'html' / 'index.html'}\n")
+    assert "WARNING" not in done.stdout
+    assert f"The label is {label}." in page(run, "notebooks/notes").text
+
+
+def test_missing_data_is_reported_and_tried_again_when_it_changes(rebuilt):
+    rebuilt.edit(
+        "_toc.yml", "{file: notebooks/notes}", "{file: notebooks/notes}, {file: notebooks/brain}"
+    )
+    archive = rebuilt.data / "bonn-eeg.zip"
+    archive.write_text("damaged")
+    assert "brain: 1 claim(s) not run" in rebuilt.run("build").stdout.splitlines()[-1]
+    assert verdicts(chapters(rebuilt.out)["brain"]) == ["not run"]
+    done = rebuilt.run("build", "--strict", status=1)
+    assert "0 to run" in done.stdout
+    assert str(archive) in done.stderr
+    archive.write_text("damaged otherwise")
+    assert "1 to run" in rebuilt.run("build", "--strict", status=1).stdout
+
+
+def commit(path, **files):
+    with Folder.open(path) as folder:
+        folder.stage.mkdir()
+        for name, text in files.items():
+            (folder.stage / name).write_text(text)
+        folder.commit()
+
+
+def test_a_folder_replaces_its_own_files_and_no_others(tmp_path):
+    (tmp_path / "mine").write_text("mine")
+    commit(tmp_path, kept="1", stale="1")
+    commit(tmp_path, kept="2")
+    with pytest.raises(FileExistsError, match="mine"):
+        commit(tmp_path, kept="3", mine="3")
+    assert {f.name: text for f, text in snapshot(tmp_path).items()} == {
+        "kept": b"2",
+        "mine": b"mine",
+    }
+
+
+def test_two_commands_cannot_share_a_folder(built):
+    with Folder.open(built.out):
+        assert "another rmtlib command" in built.run("build", status=1).stderr
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
+@pytest.mark.usefixtures("chromium")
+def test_the_pdf_has_every_page_with_solutions_and_rendered_formulas(rebuilt):
+    rebuilt.run("build", "--pdf")
+    text = subprocess.check_output(["pdftotext", rebuilt.out / "book.pdf", "-"], encoding="utf-8")
+    for words in ("A small book", "Theorem 1.1", "largest 7", "Reproduction report", "Feller"):
+        assert words in text
+    assert "∑" in text
+    assert "\\" not in text
