@@ -1,0 +1,38 @@
+# A complete environment, with the CPU build of torchvision. From this folder:
+#   micromamba create -f environment.yml      (or: conda env create -f environment.yml)
+name: rmtlib
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - numpy>=2
+  - scipy>=1.14
+  - scikit-learn>=1.6
+  - pandas>=2.2
+  - matplotlib-base>=3.9
+  - torchvision=*=cpu*
+  - charset-normalizer>=3
+  - joblib>=1.4
+  - lazy-loader>=0.4
+  - platformdirs>=4
+  - pooch>=1.8
+  - psutil>=6
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - filelock>=3.15
+  - ipykernel>=6.29
+  - papermill>=2.6
+  - pydantic>=2.8
+  - pylatexenc>=2.10,<3
+  - rich>=13
+  - jupyter-book>=1.0.4,<2
+  - distributed>=2024.8
+  - jupyterlab
+  - hypothesis
+  - jupytext
+  - pytest
+  - pip
+  - pip:
+      # rmtlib itself, and with it the three Sphinx extensions that the list above leaves to pip
+      - --editable .
