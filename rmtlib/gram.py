@@ -18,11 +18,11 @@ class Samples:
     rounding to ``dtype``, so single precision loses nothing on data far from the origin.
     """
 
-    def __init__(self, X: Array, dtype: DTypeLike = np.float64, centre: bool = True) -> None:
+    def __init__(self, X: Array, dtype: DTypeLike = np.float64) -> None:
         self.n, self.p = X.shape
         self.dtype = np.dtype(dtype)
-        self.origin = X.mean(axis=0, dtype=float) if centre else np.zeros(self.p)
-        self.varying = np.flatnonzero((X[0] != X).any(axis=0) | (not centre))
+        self.origin = X.mean(axis=0, dtype=float)
+        self.varying = np.flatnonzero((X[0] != X).any(axis=0))
         self.rows = self.lay_out(X)
 
     @property
@@ -57,11 +57,12 @@ class Samples:
             self.apply(kernel, panel)
         return K
 
-    def cross(self, kernel: Kernel, X: Array) -> Iterator[Array]:
-        """The kernel between new rows and the samples, in blocks that share one buffer."""
-        buffer = np.empty((min(len(X), 512), self.n), self.dtype)
-        for part in slices(len(X), len(buffer)):
-            rows = self.lay_out(X[part])
+    def cross(self, kernel: Kernel, X: Array | None = None) -> Iterator[Array]:
+        """The kernel between ``X`` (or the samples) and the samples, in blocks of one buffer."""
+        size = self.n if X is None else len(X)
+        buffer = np.empty((min(size, 512), self.n), self.dtype)
+        for part in slices(size, len(buffer)):
+            rows = self.rows[part] if X is None else self.lay_out(X[part])
             yield self.apply(kernel, self.arguments(rows, kernel.argument, buffer[: len(rows)]))
 
     def expand(self, kernel: Kernel, X: Array, weights: Array) -> Array:
@@ -83,11 +84,17 @@ class Symmetric:
 
     def __init__(self, n: int, dtype: DTypeLike) -> None:
         self.n, self.dtype = n, np.dtype(dtype)
+        self.require_room(n, dtype)
         parts = list(slices(n, min(max(n // 8, 64), 384)))
         sizes = [(part.stop - part.start) * part.stop for part in parts]
-        require_memory(f"the kernel matrix of {n:,} samples", sum(sizes) * self.dtype.itemsize)
         pieces = np.split(np.empty(sum(sizes), dtype), np.cumsum(sizes)[:-1])
         self.panels = [(s, a.reshape(-1, s.stop)) for s, a in zip(parts, pieces, strict=True)]
+
+    @staticmethod
+    def require_room(n: int, dtype: DTypeLike) -> None:
+        """Refuse a size that cannot fit, counting 1,500 numbers a sample for the solvers."""
+        size = n * (n / 2 + 1500) * np.dtype(dtype).itemsize
+        require_memory(f"the kernel matrix of {n:,} samples", size)
 
     def __matmul__(self, V: Array) -> Array:
         V = V.astype(self.dtype, copy=False)
@@ -141,13 +148,13 @@ def double_centre(K: Array) -> Array:
 
 
 def precision(X: Array, kernel: Kernel, gamma: float = 0.0) -> type:
-    """Single precision if the data is in it and the job can afford it, else double.
+    """Single precision if the job can afford it, else double.
 
     It cannot if the variations of f are lost beside its size, if values near the ends of the
     single-precision range occur, or if γ makes the LS-SVM system amplify rounding errors (its
     condition number is about γ max|f|).
     """
-    if X.dtype != np.float32 or len(X) < 128:
+    if len(X) < 128:
         return np.float64
     probe = Samples(X[:: len(X) // 32])
     K = probe.gram(kernel).dense()

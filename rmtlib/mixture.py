@@ -1,6 +1,7 @@
 """The k-class Gaussian mixture of both papers: moments, separation statistics, sampling."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -72,8 +73,9 @@ class Mixture:
         proportions: ArrayLike | None = None,
         entries: str = "gaussian",
     ) -> None:
-        self.means = finite("means", means, 2)
-        self.covariances = finite("covariances", covariances, 3)
+        self.means = finite("means", means, 2).copy()
+        self.covariances = finite("covariances", covariances, 3).copy()
+        self.covariances.flags.writeable = self.means.flags.writeable = False  # Results are cached.
         self.k, self.p = k, p = self.means.shape
         if self.covariances.shape != (k, p, p):
             raise ValueError(
@@ -149,6 +151,14 @@ class Mixture:
         r""":math:`C^\circ = \sum_a c_a C_a`."""
         return np.tensordot(self.proportions, self.covariances, 1)
 
+    @cached_property
+    def pooled_spectrum(self) -> tuple[Array, Array]:
+        r"""The eigenvalues of :math:`C^\circ`, and the centred means in its eigenbasis (p, k)."""
+        if all(root.ndim == 1 for root in self._roots):
+            return np.diag(self.pooled_covariance), self.centred_means.T
+        values, vectors = np.linalg.eigh(self.pooled_covariance)
+        return values.clip(0), vectors.T @ self.centred_means.T
+
     @property
     def traces(self) -> Array:
         r""":math:`\operatorname{tr} C_a`, of shape (k,)."""
@@ -193,6 +203,22 @@ class Mixture:
         for Z, mean, root in zip(groups, self.means, self._roots, strict=True):
             np.add(Z * root if root.ndim == 1 else Z @ root.T, mean, out=Z)
         return X, np.repeat(np.arange(self.k), sizes)
+
+    def oracle(self, X: ArrayLike) -> Array:
+        """The most probable class of each row, given the true Gaussian parameters.
+
+        For two classes this is the likelihood-ratio test, which no method can beat.
+        """
+        X, scores = finite("X", X, 2), []
+        if X.shape[1] != self.p:
+            raise ValueError(f"X has {X.shape[1]} columns, but the mixture has dimension {self.p}")
+        for share, mean, root in zip(self.proportions, self.means, self._roots, strict=True):
+            scales = root if root.ndim == 1 else np.diag(root)
+            if not scales.all():
+                raise ValueError("the oracle needs covariances that are not singular")
+            Z = (X - mean) / root if root.ndim == 1 else np.linalg.solve(root, (X - mean).T).T
+            scores.append(np.log(share) - np.log(scales).sum() - np.vecdot(Z, Z) / 2)
+        return np.argmax(scores, axis=0)
 
 
 def _root(C: Array, index: int) -> Array:

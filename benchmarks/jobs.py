@@ -1,0 +1,195 @@
+"""The jobs that speed.py times. Each gives our way, the peer's way, and a comparison of answers."""
+
+import warnings
+from functools import cache, partial
+
+import numpy as np
+from sklearn.cluster import SpectralClustering
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
+from sklearn.model_selection import GridSearchCV
+
+from rmtlib import (
+    LSSVM,
+    AlphaBetaKernel,
+    GaussianKernel,
+    KernelSpectralClustering,
+    Mixture,
+    PolynomialKernel,
+    clustering,
+    lssvm,
+)
+from rmtlib.datasets import load_mnist, subsample
+
+GAUSSIAN, WIDTH = GaussianKernel(1.0), 1 / (2 * 784)  # The same kernel, in scikit-learn's terms.
+
+
+@cache
+def digits(n, test=2048):
+    X, y = subsample(*load_mnist((3, 8)), n + test, rng=0)
+    y = np.where(y == 8, 1.0, -1.0)
+    return X[:n], y[:n], X[n:], y[n:]
+
+
+def close(answer, reference, tolerance):
+    gap = abs(answer - reference).max() / abs(reference).max()
+    return gap < tolerance, f"within {gap:.0e}"
+
+
+def ridge(n, gamma=1.0):
+    return KernelRidge(alpha=n / gamma, kernel="rbf", gamma=WIDTH)
+
+
+def fit(n, dtype=np.float64, gamma=1.0, kernel=GAUSSIAN):
+    X, y, _, _ = digits(n)
+    ours = partial(LSSVM(kernel, gamma, "prior").fit, X.astype(dtype), y.astype(int))
+
+    def indefinite():
+        K = kernel(euclidean_distances(X, squared=True) / 784)
+        return KernelRidge(alpha=n / gamma, kernel="precomputed").fit(K, y), K
+
+    def compare(model, peer):
+        # KernelRidge has no bias. Given ours, it must find the same α.
+        if kernel == GAUSSIAN:
+            alpha = peer.fit(X, y - model.intercept_).dual_coef_
+        else:
+            alpha = peer[0].fit(peer[1], y - model.intercept_).dual_coef_
+        return close(model.dual_coef_, alpha, 1e-7 if dtype == np.float64 else 1e-4)
+
+    return ours, partial(ridge(n, gamma).fit, X, y) if kernel == GAUSSIAN else indefinite, compare
+
+
+def predict(n, dtype=np.float64):
+    X, y, test, _ = digits(n)
+    model = LSSVM(GAUSSIAN, 1.0, 0.0).fit(X.astype(dtype), y)
+    peer = ridge(n).fit(X, y - model.intercept_)
+
+    def compare(labels, scores):
+        differ = (labels != np.sign(scores + model.intercept_)).sum()
+        return differ == 0, f"{differ} labels differ"
+
+    return partial(model.predict, test.astype(dtype)), partial(peer.predict, test), compare
+
+
+def self_tuned(n):
+    X, y, test, truth = digits(n, 8000)
+    grid = {"alpha": np.logspace(-4, 2, 10), "gamma": WIDTH * np.array([0.5, 1, 2, 4])}
+    search = GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=5)
+
+    def compare(*models):
+        ours, peer = (np.mean(np.sign(model.predict(test)) != truth) for model in models)
+        return ours < peer + 0.003, f"errors {ours:.2%}, {peer:.2%}"
+
+    return partial(LSSVM().fit, X, y), partial(search.fit, X, y), compare
+
+
+def accuracies(y, ours, peer):
+    ours, peer = clustering.accuracy(y, ours), clustering.accuracy(y, peer)
+    return ours > peer - 0.02, f"accuracies {ours:.1%}, {peer:.1%}"
+
+
+def cluster(n):
+    X, y, _, _ = digits(n)
+    ours = KernelSpectralClustering(2, GAUSSIAN, random_state=0)
+    peer = SpectralClustering(2, affinity="rbf", gamma=WIDTH, random_state=0)
+    return partial(ours.fit_predict, X), partial(peer.fit_predict, X), partial(accuracies, y)
+
+
+def cluster_self_tuned(n):
+    X, y, _, _ = digits(n)
+    model = KernelSpectralClustering(random_state=0).fit(X)
+
+    def peer():
+        found = {}
+        for kernel, normalise, *_ in model.candidates_:
+            Z = clustering.to_sphere(X) if normalise else X
+            if isinstance(kernel, clustering.NearestNeighbours):
+                affinity = "nearest_neighbors"
+            elif isinstance(kernel, GaussianKernel):
+                Z, affinity = rbf_kernel(Z, gamma=WIDTH / kernel.sigma2), "precomputed"
+            else:  # An affinity must not be negative.
+                Z, affinity = kernel(Z @ Z.T / 784, 784), "precomputed"
+                Z -= Z.min()
+            method = SpectralClustering(2, affinity=affinity, random_state=0)
+            found[kernel, normalise] = method.fit_predict(Z)
+        return found[model.kernel_, model.normalise_]
+
+    return partial(model.fit_predict, X), peer, partial(accuracies, y)
+
+
+def figure_one(p=512, n=2048, n_test=512):
+    model = Mixture.two_classes(p, correlation=0.4)
+    kernels = [PolynomialKernel.from_derivatives(2, 4, df, 2) for df in np.linspace(-3, 3, 13)]
+
+    def distances(A, B):
+        return ((A**2).sum(axis=1)[:, None] + (B**2).sum(axis=1) - 2 * A @ B.T) / p
+
+    def loop():
+        for kernel in kernels:
+            rng = np.random.default_rng(0)
+            (X, y), (test, _) = model.sample(n, rng), model.sample(n_test, rng)
+            S = kernel(distances(X, X)) + n * np.eye(n)
+            u, v = np.linalg.solve(S, np.c_[2.0 * y - 1, np.ones(n)]).T
+            b = u.sum() / v.sum()
+            yield kernel(distances(test, X)) @ (u - b * v) + b
+
+    return (
+        lambda: lssvm.simulate(model, kernels, n, trials=1, n_test=n_test, rng=0).scores[0],
+        lambda: np.array(list(loop())),
+        partial(close, tolerance=1e-4),
+    )
+
+
+def density(p=512, alpha=2.0, beta=1.0, c0=0.5):
+    model = Mixture.two_classes(p, correlation=0.4)
+    s, kernel = model.pooled_spectrum[0], AlphaBetaKernel(alpha, beta)
+    x, kappa = np.linspace(-4, 15, 1000), 2 * beta**2 * np.mean(s**2) ** 2 / c0
+
+    def fixed_point(z):
+        m, previous = 1j, 0
+        while abs(m - previous) > 1e-10:
+            image = 1 / (-z + alpha * np.mean(s / (1 + alpha * m * s / c0)) - kappa * m)
+            m, previous = (m + image) / 2, m  # Undamped, it barely converges near the real axis.
+        return m.imag / np.pi
+
+    return (
+        lambda: clustering.limiting_spectrum(model, kernel, round(p / c0)).density(x),
+        lambda: np.array([fixed_point(z) for z in x + 1e-10j]),
+        partial(close, tolerance=1e-6),
+    )
+
+
+def error_grid(size=4000):
+    X, y, _, _ = digits(size)
+    n, gamma = np.geomspace(64, 512, 20)[:, None], np.logspace(0, 4, 20)
+    K = rbf_kernel(X, gamma=WIDTH)
+
+    def compare(grid, _):
+        return close(grid[7, 11], lssvm.predict_error(X, y, GAUSSIAN, n[7, 0], gamma[11]), 1e-2)
+
+    return lambda: lssvm.predict_error(X, y, GAUSSIAN, n, gamma), lambda: np.linalg.eigh(K), compare
+
+
+def jobs():
+    """Each job's name, its target ratio and the function that sets it up."""
+    warnings.simplefilter("ignore")  # The peers warn of indefinite and disconnected matrices.
+    concave = PolynomialKernel.from_derivatives(2, 4, 1, 2)
+    return [
+        ("fit, n = 8,192", 5, partial(fit, 8192)),
+        ("fit, n = 8,192, float32", 10, partial(fit, 8192, np.float32)),
+        ("fit, n = 1,024", 2, partial(fit, 1024)),
+        ("fit, n = 256", 2, partial(fit, 256)),
+        ("fit, n = 8,192, γ = 10⁶", 1, partial(fit, 8192, gamma=1e6)),
+        ("fit, n = 2,048, γ = 10⁶", 1, partial(fit, 2048, gamma=1e6)),
+        ("fit, n = 4,096, indefinite, γ = 10⁴", 1, partial(fit, 4096, gamma=1e4, kernel=concave)),
+        ("predict, n = 8,192", 2, partial(predict, 8192)),
+        ("predict, n = 1,024", 2, partial(predict, 1024)),
+        ("predict, n = 256", 2, partial(predict, 256)),
+        ("self-tuned LSSVM, n = 2,048", 10, partial(self_tuned, 2048)),
+        ("clustering, n = 8,192", 8, partial(cluster, 8192)),
+        ("clustering, n = 1,024", 4, partial(cluster, 1024)),
+        ("self-tuned clustering, n = 4,096", 5, partial(cluster_self_tuned, 4096)),
+        ("Figure 1's sweep", 30, figure_one),
+        ("limiting density", 50, density),
+        ("20 × 20 error grid, against one eigh", 1 / 3, error_grid),
+    ]

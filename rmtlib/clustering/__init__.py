@@ -1,0 +1,25 @@
+"""Kernel spectral clustering: the estimator, the theory of the α-β kernel, simulation."""
+
+from rmtlib.clustering.estimator import KernelSpectralClustering
+from rmtlib.clustering.law import Spectrum, limiting_spectrum
+from rmtlib.clustering.matrix import Equivalent, asymptotic_equivalent, centred_kernel_matrix
+from rmtlib.clustering.partition import NearestNeighbours, accuracy, to_sphere
+from rmtlib.clustering.simulation import simulate_accuracy
+from rmtlib.clustering.spikes import Spike, detectability, predict_accuracy, predict_spikes
+
+__all__ = [
+    "Equivalent",
+    "KernelSpectralClustering",
+    "NearestNeighbours",
+    "Spectrum",
+    "Spike",
+    "accuracy",
+    "asymptotic_equivalent",
+    "centred_kernel_matrix",
+    "detectability",
+    "limiting_spectrum",
+    "predict_accuracy",
+    "predict_spikes",
+    "simulate_accuracy",
+    "to_sphere",
+]

@@ -1,0 +1,135 @@
+"""Spectral clustering with a given affinity: leading eigenvectors, then k-means."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.cluster import KMeans
+from sklearn.metrics.cluster import contingency_matrix
+
+from rmtlib.checks import Array, count, finite
+from rmtlib.clustering.matrix import expansion
+from rmtlib.gram import Samples, precision
+from rmtlib.kernels import Identity, Kernel, check_kernel
+
+
+@dataclass(frozen=True)
+class NearestNeighbours:
+    """The affinity that links each sample to its nearest ones, itself included.
+
+    It is not a kernel of the papers' kind, and only clustering accepts it.
+    """
+
+    neighbours: int = 10
+
+    def __post_init__(self) -> None:
+        count("neighbours", self.neighbours, 2)
+
+
+Affinity = Kernel | NearestNeighbours
+
+
+class Partition(NamedTuple):
+    """Cluster labels, with the eigenvectors and eigenvalues that they come from."""
+
+    labels: Array
+    embedding: Array
+    eigenvalues: Array
+
+
+def check_affinity(affinity: object) -> Affinity:
+    """Return ``affinity`` if it is a kernel or a nearest-neighbour graph."""
+    return affinity if isinstance(affinity, NearestNeighbours) else check_kernel(affinity)
+
+
+def lay_out(X: Array, affinity: Affinity) -> Samples:
+    """The samples, in single precision where that leaves the eigenvectors several digits."""
+    kernel = Identity("distance") if isinstance(affinity, NearestNeighbours) else affinity
+    return Samples(X, precision(X, kernel))
+
+
+def to_sphere(X: ArrayLike) -> Array:
+    """Centre the samples, and scale each to norm √p."""
+    X = finite("X", X, 2)
+    X = X - X.mean(axis=0)
+    sizes = np.sqrt(np.vecdot(X, X) / X.shape[1])
+    X /= np.where(sizes > 0, sizes, 1)[:, None]
+    return X
+
+
+def leading(
+    product: Callable[[Array], Array], trivial: Array, k: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """The k largest eigenvalues of a symmetric operator off the direction ``trivial``, by Lanczos.
+
+    The tolerance is loose, so that a matrix with no spike takes about a hundred products. An
+    isolated eigenvector is then exact to many digits anyway.
+    """
+    n, unit = len(trivial), trivial / np.linalg.norm(trivial)
+    start = rng.standard_normal(n)
+    start -= unit * (unit @ start)
+    size = np.linalg.norm(product(start)) / np.linalg.norm(start) or 1.0
+    if not np.isfinite(size):
+        raise ValueError("the kernel gives NaN or infinity on this data")
+
+    def deflated(v: Array) -> Array:
+        along = unit @ v
+        image = product(v - along * unit) / size
+        return image - unit * (unit @ image + 8 * along) + 4 * v  # The shift keeps the top from 0.
+
+    if n <= max(64, 2 * k + 2):
+        values, vectors = np.linalg.eigh([deflated(v) for v in np.eye(n)])
+    else:
+        operator = LinearOperator((n, n), deflated, dtype=float)
+        basis = min(n, max(2 * k + 8, 12))
+        values, vectors = eigsh(operator, k, which="LA", v0=start, ncv=basis, tol=1e-5)
+    order = np.argsort(values)[::-1][:k]
+    values, vectors = values[order], vectors[:, order]
+    return (values - 4) * size, vectors * np.sign(vectors[abs(vectors).argmax(axis=0), range(k)])
+
+
+def k_means(embedding: Array, k: int, rng: np.random.Generator) -> Array:
+    """k-means. Two clusters on a line are found exactly, by trying every cut."""
+    if k != 2:
+        return KMeans(k, n_init=10, random_state=rng.integers(2**31)).fit_predict(embedding)
+    line = np.sort(embedding[:, 0])
+    below = np.arange(1, len(line))
+    between = np.cumsum(line - line.mean())[:-1] ** 2 / (below * (len(line) - below))
+    return (embedding[:, 0] > line[between.argmax()]).astype(np.int32)
+
+
+def neighbour_graph(samples: Samples, neighbours: int) -> sparse.csr_array:
+    """The symmetrised nearest-neighbour graph, found in bounded memory."""
+    n, m = samples.n, min(neighbours, max(samples.n // 2, 1))
+    blocks = samples.cross(Identity("distance"))
+    nearest = np.vstack([t.argpartition(m - 1, axis=1)[:, :m].copy() for t in blocks])
+    links = sparse.csr_array((np.full(n * m, 0.5), nearest.ravel(), np.arange(n + 1) * m), (n, n))
+    return links + links.T
+
+
+def partition(samples: Samples, affinity: Affinity, k: int, rng: np.random.Generator) -> Partition:
+    """Cluster by the k - 1 leading eigenvectors that are not trivial."""
+    wanted = max(k - 1, 1)
+    if isinstance(affinity, NearestNeighbours):
+        graph = neighbour_graph(samples, affinity.neighbours)
+        root = np.sqrt(graph.sum(axis=1))
+        values, vectors = leading(lambda v: graph @ (v / root) / root, root, wanted, rng)
+        vectors /= root[:, None]
+    else:
+        K = samples.gram(affinity).zero_diagonal()
+        values, vectors = leading(K.__matmul__, np.ones(samples.n), wanted, rng)
+        values = samples.p**0.5 * (values + expansion(affinity, samples.tau, samples.p).shift)
+    return Partition(k_means(vectors, k, rng), vectors, values)
+
+
+def accuracy(y: ArrayLike, labels: ArrayLike) -> float:
+    """The share of samples in the right cluster, under the best matching of clusters to classes."""
+    if np.ndim(y) != 1 or np.shape(y) != np.shape(labels):
+        raise ValueError(f"y and labels must be equally long: {np.shape(y)}, {np.shape(labels)}")
+    table = contingency_matrix(y, labels)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum())

@@ -1,0 +1,21 @@
+"""The least-squares SVM: the classifier, its theory at infinite and finite sizes, simulation."""
+
+from rmtlib.lssvm.classifier import LSSVM
+from rmtlib.lssvm.law import ScoreLaw
+from rmtlib.lssvm.pool import learning_curve, predict_error
+from rmtlib.lssvm.refined import refined_scores
+from rmtlib.lssvm.simulation import Simulation, simulate
+from rmtlib.lssvm.theory import asymptotic_scores, polynomial_conditions, taylor_matrix
+
+__all__ = [
+    "LSSVM",
+    "ScoreLaw",
+    "Simulation",
+    "asymptotic_scores",
+    "learning_curve",
+    "polynomial_conditions",
+    "predict_error",
+    "refined_scores",
+    "simulate",
+    "taylor_matrix",
+]

@@ -1,0 +1,96 @@
+r"""Equation (3), in the form (P K P + ρ I) α = P y, with P = I - 11ᵀ/n and the ridge ρ = n/γ.
+
+Projecting out the constant vector removes both the bias and the one large eigenvalue of K, so
+that conjugate gradients need a handful of steps at moderate γ.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.linalg
+
+from rmtlib.checks import Array, free_memory
+from rmtlib.gram import Symmetric, double_centre
+
+Operator = Callable[[Array], Array]
+
+
+def centre(V: Array) -> Array:
+    """P V."""
+    return V - V.mean(axis=0)
+
+
+def conjugate_gradients(
+    system: Operator, B: Array, tolerance: float, steps: int, precondition: Operator = np.copy
+) -> Array | None:
+    """Solve ``system(X) = B``, column by column. None if that would take more than ``steps``."""
+    X, R = np.zeros_like(B), B.copy()
+    size = np.linalg.norm(B, axis=0)
+    direction, previous = np.zeros_like(B), np.ones(B.shape[1])
+    best = 1.0
+    for step in range(1, steps + 1):
+        active = np.linalg.norm(R, axis=0) > tolerance * size
+        Z = precondition(R)
+        current = np.where(active, np.vecdot(R, Z, axis=0), 1)
+        direction = Z + current / previous * direction
+        image = system(direction)
+        length = active * current / np.where(active, np.vecdot(direction, image, axis=0), 1)
+        X += length * direction
+        R -= length * image
+        previous, residual = current, (np.linalg.norm(R, axis=0) / size).max()
+        if residual <= tolerance:
+            return X
+        best = min(best, residual)
+        # Give up early when less than half the progress due by now has been made.
+        if not np.isfinite(residual) or (step > steps / 4 and best > tolerance ** (step / steps / 2)):
+            break
+    return None
+
+
+def nystrom(K: Symmetric, ridge: float) -> Operator:
+    """A preconditioner that flattens the top of the spectrum, as seen from some rows of K."""
+    index = np.linspace(0, K.n - 1, min(K.n // 12, 768)).astype(int)
+    rows = K.rows(index)
+    rows -= rows.mean(axis=0)
+    values, vectors = np.linalg.eigh(double_centre(rows[:, index]))
+    rows -= rows.mean(axis=1, keepdims=True)
+    keep = abs(values) > 1e-10 * abs(values).max()
+    whiten = vectors[:, keep] / np.sqrt(abs(values[keep]))
+    values, vectors = np.linalg.eigh(whiten.T @ (rows @ rows.T) @ whiten)
+    basis = whiten @ vectors
+    core = basis / (values + ridge + max(values.min(initial=np.inf), 0)) @ basis.T
+    return lambda R: R - ((core @ (rows @ R)).T @ rows).T
+
+
+def factorise_and_solve(K: Symmetric, ridge: float, B: Array) -> Array:
+    """The direct solve: Cholesky, or LDLᵀ where the kernel makes the system indefinite."""
+
+    def system() -> Array:
+        S = double_centre(K.dense())
+        S.flat[:: K.n + 1] += ridge
+        return S.T
+
+    try:
+        factor = scipy.linalg.cho_factor(system(), lower=True, overwrite_a=True)
+    except np.linalg.LinAlgError:
+        return scipy.linalg.solve(system(), B, assume_a="sym", overwrite_a=True)
+    return scipy.linalg.cho_solve(factor, B, check_finite=False)
+
+
+def solve(K: Symmetric, Y: Array, gamma: float) -> tuple[Array, Array]:
+    """α and b of equation (3), for each column of targets in ``Y``, by the cheapest way."""
+    n, B, ridge = K.n, centre(Y), K.n / gamma
+    tolerance = 1e-11 if K.dtype == np.float64 else 1e-6
+
+    def system(V: Array) -> Array:
+        return centre(K @ V) + ridge * V
+
+    alpha = conjugate_gradients(system, B, tolerance, 24) if n > 128 else None
+    if alpha is None and n > 3000:
+        # About as many steps as the direct solve would cost, if there is room for one.
+        steps = n // 40 if 8 * n**2 < free_memory() else n // 10
+        alpha = conjugate_gradients(system, B, tolerance, steps, nystrom(K, ridge))
+    if alpha is None:
+        alpha = factorise_and_solve(K, ridge, B)
+    alpha = centre(alpha)
+    return alpha, (Y - K @ alpha).mean(axis=0)
