@@ -4,6 +4,7 @@ parts:
   # A part of executable chapters has `numbered: 1`, and entries such as `file: notebooks/mnist`.
   - caption: Using the book
     chapters:
+      - file: book/running
       - file: book/writing
   - caption: Reference
     chapters:

@@ -44,8 +44,7 @@ def run_missing(
         bar = progress.add_task("Executing", total=len(pending))
         for done, future in enumerate(as_completed(futures), 1):
             job = futures.pop(future)
-            lost = future.exception()
-            outcome = Outcome(None, " ".join(repr(lost).split())) if lost else future.result()
+            outcome = _outcome(future)
             status = _store(job, outcome, store)
             if outcome.error:
                 errors[job.name] = outcome.error
@@ -65,6 +64,14 @@ def _is_stored(job: Job, store: Path) -> bool:
         return job.is_answered_by(stored(job, store))
     except (FileNotFoundError, ValueError):
         return False
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    if future.cancelled():
+        return Outcome(None, "the connection to the scheduler was lost")
+    if error := future.exception():  # such as a point that killed one worker after another
+        return Outcome(None, " ".join(f"{type(error).__name__}: {error}".split()))
+    return future.result()
 
 
 def _store(job: Job, outcome: Outcome, store: Path) -> str:
@@ -105,6 +112,7 @@ def _cluster(address: str) -> Iterator[Submit]:
         attachments = {name: Path(job.changes[name]).read_bytes() for name in files}
         return executor.submit(_execute_on_worker, replace(job, attachments=attachments))
 
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # reported point by point
     with Client(address, timeout=10) as client:
         console.print(f"{len(client.nthreads())} worker(s) at {address}")
         executor = client.get_executor(pure=False)
@@ -112,9 +120,9 @@ def _cluster(address: str) -> Iterator[Submit]:
 
 
 def _execute_on_worker(job: Job) -> Outcome:
-    """Dask cannot stop a running task, but marks it cancelled once its client has gone."""
+    """Dask cannot stop a running task, so the task watches for its client or scheduler to go."""
     from distributed import get_worker
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return execute(job, 1, lambda: task.state == "cancelled")
+    return execute(job, 1, lambda: task.state == "cancelled" or worker.status.name == "closing")

@@ -1,6 +1,7 @@
 """Turn an executed notebook, written for Jupyter, into a MyST notebook for the book."""
 
 import copy
+import json
 import re
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -42,7 +43,7 @@ def with_outputs(source: NotebookNode, executed: NotebookNode) -> NotebookNode:
 def directive(name: str, argument: str, body: str = "", options: Mapping[str, Any] = {}) -> str:
     """Return a MyST directive, fenced so that any other can stand inside it."""
     fence = "~" * max([3, *(len(run) + 1 for run in re.findall("~{3,}", body))])
-    lines = [f":{key}: {' '.join(str(value).split())}" for key, value in options.items() if value]
+    lines = [f":{key}: {value}" for key, value in options.items() if value]
     return "\n".join(
         [f"{fence}{{{name}}} {argument}", *lines, *(["", body] if body else []), fence]
     )
@@ -125,6 +126,7 @@ def _published(chapter: str, item: Mapping[str, Any]) -> str:
     options = {"name": f"{kind[:3]}-{chapter}-{name}"}
     if kind == "table":
         return directive("table", caption, item["markdown"], options)
-    options |= {"alt": item["alt"], "figwidth": f"{item['inches'] * 110:.0f}px"}
+    alt = json.dumps(" ".join(item["alt"].split()), ensure_ascii=False)  # an option is YAML
+    options |= {"alt": alt, "figwidth": f"{item['inches'] * 110:.0f}px"}
     control = directive("raw", "html", item["control"]) if item["control"] else ""
     return directive("figure", f"{stem}.png", f"{caption}\n\n{control}", options)

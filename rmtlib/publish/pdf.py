@@ -13,6 +13,7 @@ from bs4 import BeautifulSoup
 
 from rmtlib.publish import results, sources
 
+_SCREEN_ONLY = ".headerlink, .toctree-wrapper, details.hide, .caption-text .download, [href$=ipynb]"
 _FLAGS = (
     *("--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"),
     *("--disable-component-update", "--disable-sync", "--no-pdf-header-footer"),
@@ -70,7 +71,7 @@ def _join(html: Path) -> str:
 def _article(name: str, page: Any, pages: dict[str, Any]) -> str:
     """Return a page's text, with ids and links that are unique in the whole book."""
     article = page.select_one("article.bd-article")
-    for tag in article.select(".headerlink, .toctree-wrapper, a.download, details.hide"):
+    for tag in article.select(_SCREEN_ONLY):
         tag.extract()
     for tag in article.select("details"):
         tag["open"] = ""

@@ -54,7 +54,7 @@ def test_the_page_numbers_and_links_its_parts(built):
     assert links["Table 1.1"] == "#tab-coins-means"
     assert links["its remark"] == "notes.html#rem-files"
     assert "largest 7" in coins.select_one(".solution.dropdown").text
-    assert coins.select_one("#fig-coins-walk img")["alt"] == "A curve: it flattens"
+    assert coins.select_one("#fig-coins-walk img")["alt"] == "'Toss #1': it flattens"
     assert "$a$ | *b*" in coins.table.text
     assert "chapter.claim" not in coins.text
 

@@ -1,6 +1,7 @@
 """Install the wheel, and the git repository, outside the checkout. Run with ``-m install``."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -51,14 +52,10 @@ def test_an_installed_copy_works_and_writes_only_its_output_and_cache(origin, sc
     }
     (project.cwd / "grid.yml").write_text("seed: [1, 2]")
     installed, rmtlib = listing(scripts.parent), scripts / "rmtlib"
-    if origin == "wheel":  # the whole book once: both origins install the same files
-        call(rmtlib, "build", **options)
-    else:
-        call(
-            rmtlib,
-            "build",
-            **options | {"env": options["env"] | {"RMTLIB_BOOK": str(project.root)}},
-        )
+    # Chapters that the checkout has executed already stand, if the installed library is the same.
+    if (cache := ROOT / "_build/.rmtlib/cache").is_dir():
+        shutil.copytree(cache, project.out / ".rmtlib/cache")
+    call(rmtlib, "build", **options)
     call(rmtlib, "run", "mnist", "-p", "digits", "3,8", **options)
     call(rmtlib, "sweep", "your-data", "grid.yml", **options)
 

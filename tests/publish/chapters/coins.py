@@ -45,7 +45,7 @@ print("tossed", n)
 # %% tags=["hide-input"]
 fig, ax = plt.subplots(figsize=(6, 3))
 ax.plot(walk)
-chapter.figure("walk", fig, caption=r"The running mean $\bar x$.", alt="A curve: it flattens")
+chapter.figure("walk", fig, caption=r"The running mean $\bar x$.", alt="'Toss #1': it flattens")
 means = pd.DataFrame({"α′ <b>": [walk[-1], np.nan], "count": [n, 1]}, index=["=1+1", "$a$ | *b*"])
 chapter.table("means", means, caption="The last mean.")
 chapter.say(f"The mean is {walk[-1]:.2f}, as [equation](#eq-limit) says.")
