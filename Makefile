@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: book pdf test lint bench install constraints clean
+.PHONY: book pdf test lint bench example install constraints clean
 
 book: $(INSTALLED)
 	$(BIN)/rmtlib build
@@ -21,6 +21,11 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/speed.py
+
+# The table that book/sweeps.md plots.
+example: $(INSTALLED)
+	$(BIN)/rmtlib sweep lssvm book/grids/entries.yml
+	cp _build/sweeps/lssvm/entries/results.csv book/grids/entries.csv
 
 install: $(INSTALLED)
 

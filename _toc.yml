@@ -5,6 +5,7 @@ parts:
   - caption: Using the book
     chapters:
       - file: book/running
+      - file: book/sweeps
       - file: book/writing
   - caption: Reference
     chapters:

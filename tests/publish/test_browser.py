@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 import pytest
 from bs4 import BeautifulSoup
 
-from rmtlib import resources
+from rmtlib.publish.sources import book_root
 
 playwright = pytest.importorskip("playwright.sync_api")
 
@@ -24,7 +24,7 @@ RAW_MARKUP = r"""() => {
 @pytest.fixture(params=["fixture", pytest.param("real", marks=pytest.mark.site)])
 def site(request):
     if request.param == "real":
-        return resources.root() / "_build" / "html"
+        return book_root() / "_build" / "html"
     return request.getfixturevalue("built").out / "html"
 
 

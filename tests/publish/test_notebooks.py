@@ -1,9 +1,15 @@
 """The shipped chapters keep the conventions that papermill and the build rely on."""
 
+import pandas as pd
 import papermill
 import pytest
 
+from rmtlib.cli import main
 from rmtlib.publish import parameters, sources
+from rmtlib.publish.jobs import Job
+from rmtlib.publish.sweep import points
+
+GRIDS = sources.book_root() / "book" / "grids"
 
 
 def test_every_notebook_is_in_the_table_of_contents():
@@ -22,3 +28,22 @@ def test_a_chapter_is_clean_and_papermill_lists_all_its_parameters(name):
     for parameter in declared.values():
         assert parameter.help
         assert parameter.check(parameter.default) == parameter.default
+
+
+@pytest.mark.parametrize("grid", sorted(GRIDS.glob("*.yml")), ids=lambda grid: grid.name)
+def test_an_example_grid_suits_the_chapter_that_its_comment_names(grid):
+    chapter = grid.read_text("utf-8").removeprefix("# rmtlib sweep ").split()[0]
+    for point in points(parameters.read_mapping(grid)):
+        assert Job.create(chapter, sources.read_chapter(chapter), point).changes
+
+
+@pytest.mark.site
+def test_the_how_to_plots_what_its_sweep_gives(tmp_path):
+    """If the chapter has changed, `make example` renews the table."""
+    assert main(["sweep", "lssvm", str(GRIDS / "entries.yml"), "--out", str(tmp_path)]) == 0
+    fresh = pd.read_csv(tmp_path / "sweeps/lssvm/entries/results.csv")
+    shown = pd.read_csv(GRIDS / "entries.csv")
+    columns = ["mean_gap", "entries", "predicted_error", "simulated_error"]
+    # Another order of the random draws moves a simulated error by up to about a point.
+    pd.testing.assert_frame_equal(fresh[columns], shown[columns], rtol=0, atol=0.02)
+    assert (fresh["predicted_error"] - fresh["simulated_error"]).abs().max() < 0.02
