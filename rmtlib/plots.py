@@ -1,4 +1,107 @@
 """One style, and the few figure shapes that chapters share."""
 
-# Okabe and Ito's colour-blind-safe palette.
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+from numpy.typing import ArrayLike
+
+from rmtlib.checks import Array
+from rmtlib.clustering import Spectrum, Spike
+from rmtlib.estimate import Estimate
+from rmtlib.lssvm import ScoreLaw
+
+# Okabe and Ito's colour-blind-safe palette: "C0", "C1" and so on.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#666666"]
+
+Curves = dict[str, tuple[Array, Array]]
+
+
+def use_style() -> None:
+    """Apply the book's look to all later figures."""
+    plt.rc("axes", prop_cycle=plt.cycler(color=PALETTE), titlesize=10)
+    plt.rc("axes.spines", top=False, right=False)
+    plt.rc("font", size=10)
+    plt.rc("legend", frameon=False, fontsize=9)
+    plt.rc("lines", linewidth=1.6, markersize=4)
+
+
+def panels(columns: int = 1, rows: int = 1, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
+    """A figure as wide as the page, and its axes."""
+    size = (6.0 if columns == 1 else 7.6, height * rows)
+    return plt.subplots(rows, columns, figsize=size, layout="constrained", **options)
+
+
+def legend(figure: Figure, columns: int = 3) -> None:
+    """One legend for all panels, above them."""
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
+
+
+def points(axes: Axes, x: ArrayLike, rates: Estimate, marker: str = "o", **look: Any) -> None:
+    """Simulated rates, in per cent, with their intervals."""
+    mean, margin = 100 * np.asarray(rates)
+    axes.errorbar(x, mean, margin, fmt=marker, capsize=2, elinewidth=1, **look)
+
+
+def log_ticks(axes: Axes, values: Sequence[float]) -> None:
+    """A logarithmic x axis, marked at the given values only."""
+    axes.set_xscale("log")
+    axes.set_xticks(values, [f"{value:g}" for value in values])
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def histogram(values: ArrayLike, bins: int = 50) -> tuple[Array, Array]:
+    """The centres and heights of a histogram of area 1."""
+    heights, edges = np.histogram(values, bins, density=True)
+    return (edges[1:] + edges[:-1]) / 2, heights
+
+
+def score_curves(
+    scores: Sequence[Array], law: ScoreLaw, names: Sequence[str], unit: float = 1.0
+) -> Curves:
+    """Each class's histogram of g(x)/unit, then one curve that holds the law's two densities."""
+    curves = {name: histogram(g / unit) for name, g in zip(names, scores, strict=True)}
+    if law.spreads.all():
+        g = np.linspace(min(map(np.min, scores)), max(map(np.max, scores)), 400)
+        first, second = law.density(g) * unit
+        curves["theory"] = np.r_[g, np.nan, g] / unit, np.r_[first, np.nan, second]
+    return curves
+
+
+def spectrum_curves(eigenvalues: Array, law: Spectrum, spikes: Sequence[Spike] = ()) -> Curves:
+    """A histogram of eigenvalues, the limiting density, and the spikes, observed and predicted."""
+    x = np.linspace(law.support.min(), law.support.max(), 400)
+    curves = {"eigenvalues": histogram(eigenvalues, 70), "limiting law": (x, law.density(x))}
+    top = curves["eigenvalues"][1].max()
+    curves["largest eigenvalue"] = np.array([eigenvalues.max()]), np.array([0.2 * top])
+    if spikes:
+        lines = np.repeat([spike.location for spike in spikes], 3)
+        curves["predicted spike"] = lines, np.tile([0, 0.4 * top, np.nan], len(spikes))
+    return curves
+
+
+SPECTRUM_STYLES = {"eigenvalues": "bars", "largest eigenvalue": "points"}
+
+
+def draw(axes: Axes, curves: Curves, styles: dict[str, str]) -> None:
+    """Draw named curves, each as a "line" (the default), "bars" or "points"."""
+    for index, (name, (x, y)) in enumerate(curves.items()):
+        draw_curve(axes, styles.get(name, "line"), x, y, label=name, color=PALETTE[index])
+
+
+def draw_curve(axes: Axes, style: str, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
+    """Draw one curve as a "line", as "bars" or as "points"."""
+    if style == "bars":
+        axes.fill_between(x, y, step="mid", alpha=0.45, linewidth=0, **look).sticky_edges.y[:] = [0]
+    elif style in ("line", "points"):
+        axes.plot(x, y, "-" if style == "line" else "o", **look)
+    else:
+        raise ValueError(f"a curve's style is line, bars or points, not {style!r}")

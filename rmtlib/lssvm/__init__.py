@@ -5,7 +5,7 @@ from rmtlib.lssvm.law import ScoreLaw
 from rmtlib.lssvm.pool import learning_curve, predict_error
 from rmtlib.lssvm.refined import refined_scores
 from rmtlib.lssvm.simulation import Simulation, simulate
-from rmtlib.lssvm.theory import asymptotic_scores, polynomial_conditions, taylor_matrix
+from rmtlib.lssvm.theory import asymptotic_scores, polynomial_conditions, remainders, taylor_matrix
 
 __all__ = [
     "LSSVM",
@@ -16,6 +16,7 @@ __all__ = [
     "polynomial_conditions",
     "predict_error",
     "refined_scores",
+    "remainders",
     "simulate",
     "taylor_matrix",
 ]

@@ -1,10 +1,13 @@
 """The law of the decision function in each class, and the error rates that follow from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
+from scipy.stats import kstest
 
 from rmtlib.checks import Array, finite, number
 
@@ -80,6 +83,14 @@ class ScoreLaw:
             raise ValueError("the law has zero variance, and so no density")
         gaps, spreads = finite("g", g).reshape(-1, 1) - self.centres[:, None], self.spreads[:, None]
         return np.exp(-(gaps**2) / (2 * spreads)) / np.sqrt(2 * np.pi * spreads) @ self.weights
+
+    def distance(self, scores: Sequence[Array]) -> float:
+        """The Kolmogorov distance to each class's simulated scores: the larger of the two."""
+
+        def cdf(g: Array, a: int) -> Array:
+            return tails(self.centres[a], self.spreads[a] ** 0.5, SIGNS[1], g[:, None]) @ self.weights
+
+        return max(float(kstest(scores[a], partial(cdf, a=a)).statistic) for a in (0, 1))
 
     def class_errors(self, threshold: float | str = "prior") -> Array:
         """Corollary 1: the error rates (8a) and (8b) of the two classes.

@@ -37,9 +37,10 @@ class Simulation:
         level = self.prior if threshold == "prior" else number("threshold", threshold)
         return Estimate.from_trials(((self.scores > level) != self.labels).mean(axis=-1))
 
-    def class_scores(self, a: int) -> Array:
-        """The scores of class ``a``, with the trials pooled along the last axis."""
-        return np.concatenate(self.scores[..., self.labels == a], axis=-1)
+    def by_class(self, *index: int) -> list[Array]:
+        """The scores of each class, with all trials pooled. ``index`` picks the kernel and γ."""
+        scores = self.scores[:, *index]
+        return [scores[..., self.labels == a].ravel() for a in (0, 1)]
 
 
 def simulate(

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlib.checks import Array, count, finite, number
+from rmtlib.checks import Array, count, finite, labelled, number
+from rmtlib.estimate import operator_norm
 from rmtlib.gram import Samples
 from rmtlib.kernels import Kernel, PolynomialKernel, check_kernel
 from rmtlib.lssvm.law import SIGNS, ScoreLaw
+from rmtlib.lssvm.solver import solve
 from rmtlib.mixture import Mixture
 
 
@@ -66,3 +68,24 @@ def taylor_matrix(X: ArrayLike, kernel: Kernel, tau: float, order: int = 2) -> A
     K = samples.gram(PolynomialKernel.from_derivatives(tau, *terms)).dense()
     np.fill_diagonal(K, kernel(np.zeros(1), samples.p))
     return K
+
+
+def remainders(X: ArrayLike, y: ArrayLike, kernel: Kernel, gamma: float = 1.0) -> dict[str, float]:
+    """How far S⁻¹, α, b and k(x) are from their leading terms in (5) and (6).
+
+    The norms are the operator norm for S⁻¹, the Euclidean norm for α, and the root mean square
+    over all pairs of samples for the entries of k(x).
+    """
+    X, codes = labelled(X, y, 2)
+    samples, targets, n = Samples(X), SIGNS[codes], len(X)
+    K = samples.gram(check_kernel(kernel, "distance"))
+    f, ridge = kernel.derivatives(samples.tau, samples.p)[0], n / number("gamma", gamma, positive=True)
+    alpha, b = solve(K, targets[:, None], gamma)
+    dense, identity = K.dense(), np.eye(n)
+    leading = (identity - gamma * f / (1 + gamma * f) / n) / ridge
+    return {
+        "S⁻¹": operator_norm(np.linalg.inv(dense + ridge * identity) - leading),
+        "α": float(np.linalg.norm(alpha[:, 0] - (targets - targets.mean()) / ridge)),
+        "b": float(abs(b[0] - targets.mean())),
+        "k(x)": float(np.sqrt(np.mean((dense[np.triu_indices(n, 1)] - f) ** 2))),
+    }

@@ -38,10 +38,12 @@ def thin(Y: Array, size: int) -> Array:
 def judge(scores: Array, y: Array, threshold: float | str) -> tuple[float, float]:
     """The error of held-out scores, and the threshold at which it is taken.
 
-    Counting mistakes is too noisy to choose by, so each score is blurred a little first.
+    Counting mistakes is too noisy to choose by, so each score is blurred first, by a fraction
+    of its own class's spread.
     """
-    within = np.sqrt(sum(scores[y == s].var() * (y == s).mean() for s in np.unique(y)))
-    blur = np.full(len(y), within * len(y) ** -0.2)
+    blur = np.empty(len(y))
+    for members in (y < 0, y > 0):
+        blur[members] = scores[members].std() * len(y) ** -0.2
     if threshold == "auto":
         threshold = best_threshold(scores, blur, y, np.ones(len(y)))
     level = y.mean() if threshold == "prior" else float(threshold)
