@@ -1,14 +1,45 @@
 format: jb-book
 root: book/intro
 parts:
-  # A part of executable chapters has `numbered: 1`, and entries such as `file: notebooks/mnist`.
+  - caption: Before you start
+    chapters:
+      - file: book/notation
+  - caption: The LS-SVM paper
+    numbered: 1
+    chapters:
+      - file: notebooks/model
+      - file: notebooks/lssvm
+      - file: notebooks/corollaries
+      - file: notebooks/mnist
+  - caption: The α-β kernel poster
+    numbered: 1
+    chapters:
+      - file: notebooks/usual-kernels
+      - file: notebooks/equivalent
+      - file: notebooks/spectrum
+      - file: notebooks/clustering
+  - caption: Beyond the papers (ours)
+    numbered: 1
+    chapters:
+      - file: notebooks/refined
+      - file: notebooks/learning-curves
+      - file: notebooks/self-tuning
+      - file: notebooks/kernel-choice
+      - file: notebooks/distance-kernels
+      - file: notebooks/svm
+      - file: notebooks/your-data
+  - caption: Verdicts
+    chapters:
+      - file: book/report  # generated from the chapters' claims
+      - file: book/errata
   - caption: Using the book
     chapters:
       - file: book/running
       - file: book/sweeps
+      - file: book/data
+      - file: book/performance
       - file: book/writing
   - caption: Reference
     chapters:
-      - file: book/report  # generated from the chapters' claims
       - file: book/api
       - file: book/bibliography

@@ -47,8 +47,12 @@ class UsualSpectralClustering(ClusterMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: None = None) -> "UsualSpectralClustering":
         """Cluster the rows of ``X``."""
         width = 1 / (2 * self.sigma2 * np.var(np.asarray(X), axis=0).sum())
-        peer = SpectralClustering(self.n_clusters, affinity=self.affinity, gamma=width, random_state=0)
+        peer = SpectralClustering(
+            self.n_clusters, affinity=self.affinity, gamma=width, random_state=0
+        )
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Graph is not fully connected|The spectral clustering")
+            warnings.filterwarnings(
+                "ignore", "Graph is not fully connected|The spectral clustering"
+            )
             self.labels_ = peer.fit_predict(X)
         return self

@@ -1,5 +1,7 @@
 """Checks on what users pass in. Each failure is one line that names the argument."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,18 @@ def labelled(X: ArrayLike, y: ArrayLike, classes: int | None = None) -> tuple[Ar
     if np.bincount(codes).min() < 2:
         raise ValueError(f"class {names[np.bincount(codes).argmin()]} has only one sample")
     return samples, codes
+
+
+@contextmanager
+def first_line() -> Iterator[None]:
+    """Cut scikit-learn's validation errors, which can hold whole arrays, to their first line."""
+    try:
+        yield
+    except ValueError as error:
+        advice = ". Reshape your data to one sample a row" if "Reshape" in str(error) else ""
+        if "feature names" in str(error):  # Its other lines list them.
+            raise
+        raise ValueError(str(error).split("\n")[0].rstrip(":") + advice) from None
 
 
 def free_memory() -> int:

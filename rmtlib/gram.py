@@ -55,6 +55,8 @@ class Samples:
             if kernel.argument == "distance":
                 np.fill_diagonal(panel[:, part], 0)
             self.apply(kernel, panel)
+            if not np.isfinite(panel @ np.ones(part.stop, self.dtype)).all():
+                raise ValueError("the kernel gives NaN or infinity on this data")
         return K
 
     def cross(self, kernel: Kernel, X: Array | None = None) -> Iterator[Array]:
@@ -112,10 +114,10 @@ class Symmetric:
                 target[part] = function(source[part])
         return result
 
-    def zero_diagonal(self) -> "Symmetric":
-        """Set the diagonal to 0, in place."""
+    def with_diagonal(self, value: float) -> "Symmetric":
+        """Set the diagonal to ``value``, in place."""
         for part, panel in self.panels:
-            np.fill_diagonal(panel[:, part], 0)
+            np.fill_diagonal(panel[:, part], value)
         return self
 
     def rows(self, index: Array) -> Array:

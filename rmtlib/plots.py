@@ -30,7 +30,9 @@ def use_style() -> None:
     plt.rc("lines", linewidth=1.6, markersize=4)
 
 
-def panels(columns: int = 1, rows: int = 1, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
+def panels(
+    columns: int = 1, rows: int = 1, height: float = 3.2, **options: Any
+) -> tuple[Figure, Any]:
     """A figure as wide as the page, and its axes."""
     size = (6.0 if columns == 1 else 7.6, height * rows)
     return plt.subplots(rows, columns, figsize=size, layout="constrained", **options)
@@ -38,11 +40,11 @@ def panels(columns: int = 1, rows: int = 1, height: float = 3.2, **options: Any)
 
 def legend(figure: Figure, columns: int = 3) -> None:
     """One legend for all panels, above them."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
+    figure.legend(entries.values(), list(entries), loc="outside upper center", ncols=columns)
 
 
 def points(axes: Axes, x: ArrayLike, rates: Estimate, marker: str = "o", **look: Any) -> None:

@@ -39,7 +39,9 @@ def splitter(source: Source, proportions: ArrayLike | None = None) -> Draw:
         picks = []
         for rows, needs in zip(members, counts.T, strict=True):
             if needs.sum() > len(rows):
-                raise ValueError(f"{needs.sum()} samples are needed of a class that has {len(rows)}")
+                raise ValueError(
+                    f"{needs.sum()} samples are needed of a class that has {len(rows)}"
+                )
             chosen = rng.choice(rows, needs.sum(), replace=False)
             picks.append(np.split(chosen, needs.cumsum()[:-1]))
         return [(X[rows], y[rows]) for rows in map(np.concatenate, zip(*picks, strict=True))]

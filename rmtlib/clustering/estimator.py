@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import validate_data
 
-from rmtlib.checks import Seed, count
+from rmtlib.checks import Seed, count, first_line
 from rmtlib.clustering.partition import Affinity, check_affinity, lay_out, partition, to_sphere
 from rmtlib.clustering.selection import compare
 from rmtlib.gram import Symmetric
@@ -59,7 +59,8 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
         k, rng = count("n_clusters", self.n_clusters), np.random.default_rng(self.random_state)
         if self.normalise not in (True, False, "auto"):
             raise ValueError(f'normalise must be True, False or "auto", got {self.normalise!r}')
-        data = validate_data(self, X, dtype=[np.float64, np.float32], ensure_min_samples=2)
+        with first_line():
+            data = validate_data(self, X, dtype=[np.float64, np.float32], ensure_min_samples=2)
         if k > (n := len(data)):
             raise ValueError(f"n_clusters is {k}, but there are only {n} samples")
         if (data[0] == data[-1]).all() and (data[0] == data).all():

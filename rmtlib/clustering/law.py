@@ -41,7 +41,9 @@ class Spectrum:
         levels, repeats = np.unique(np.round(s / s.max(), 12), return_counts=True)
         levels *= s.max()
         poles = np.append(alpha * levels / c0, 0)
-        weights = np.append(alpha**2 * levels**2 * repeats / len(s), 2 * (beta * (s**2).mean()) ** 2)
+        weights = np.append(
+            alpha**2 * levels**2 * repeats / len(s), 2 * (beta * (s**2).mean()) ** 2
+        )
         self.poles, merged = np.unique(poles[weights > 0], return_inverse=True)
         self.weights = np.bincount(merged, weights[weights > 0]) / c0
         self.mean, self.deviation = alpha * s.mean(), np.sqrt(self.weights.sum())
@@ -66,7 +68,7 @@ class Spectrum:
         points = [root(0, self.poles[0] - 2 * self.deviation)]
         # z′ is concave between two poles, and those two alone rule out a gap between most.
         roots = np.cbrt(self.weights)
-        for j in np.flatnonzero((roots[:-1] + roots[1:]) ** 3 < np.diff(self.poles) ** 2):
+        for j in np.flatnonzero((roots[:-1] + roots[1:]) ** 3 < np.diff(self.poles) ** 2).tolist():
             left, right = self.poles[j : j + 2]
             options = {"xatol": 1e-8 * (right - left)}
             top = minimize_scalar(lambda u: -slope(u), bounds=(left, right), options=options)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmtlib.checks import Array, finite, labelled, require_memory
-from rmtlib.gram import Samples, double_centre
+from rmtlib.gram import Samples, Symmetric, double_centre
 from rmtlib.kernels import Kernel, check_kernel
 from rmtlib.mixture import Mixture
 
@@ -26,6 +26,11 @@ def expansion(kernel: Kernel, tau: float, p: int) -> Expansion:
     return Expansion(slope * df * p**0.5, slope**2 * d2f / 2, f + slope * df * tau / 2)
 
 
+def shifted_gram(samples: Samples, kernel: Kernel) -> Symmetric:
+    """The kernel matrix with f(0) + τ f′(0) on its diagonal: once centred, it is Ǩ/√p."""
+    return samples.gram(kernel).with_diagonal(expansion(kernel, samples.tau, samples.p).shift)
+
+
 def centred_kernel_matrix(X: ArrayLike, kernel: Kernel, *, rescale: bool = False) -> Array:
     r""":math:`K = P \{f(t_{ij}) 1_{i \ne j}\} P`, for an inner-product or a distance kernel.
 
@@ -33,11 +38,9 @@ def centred_kernel_matrix(X: ArrayLike, kernel: Kernel, *, rescale: bool = False
     that the limiting law describes.
     """
     samples = Samples(finite("X", X, 2))
-    K = samples.gram(check_kernel(kernel)).zero_diagonal().dense()
     if rescale:
-        np.fill_diagonal(K, expansion(kernel, samples.tau, samples.p).shift)
-        K *= samples.p**0.5
-    return double_centre(K)
+        return samples.p**0.5 * double_centre(shifted_gram(samples, check_kernel(kernel)).dense())
+    return double_centre(samples.gram(check_kernel(kernel)).with_diagonal(0).dense())
 
 
 class Equivalent(NamedTuple):

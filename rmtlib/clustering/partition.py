@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics.cluster import contingency_matrix
 
 from rmtlib.checks import Array, count, finite
-from rmtlib.clustering.matrix import expansion
+from rmtlib.clustering.matrix import shifted_gram
 from rmtlib.gram import Samples, precision
 from rmtlib.kernels import Identity, Kernel, check_kernel
 
@@ -73,9 +73,8 @@ def leading(
     n, unit = len(trivial), trivial / np.linalg.norm(trivial)
     start = rng.standard_normal(n)
     start -= unit * (unit @ start)
-    size = np.linalg.norm(product(start)) / np.linalg.norm(start) or 1.0
-    if not np.isfinite(size):
-        raise ValueError("the kernel gives NaN or infinity on this data")
+    probe = product(start)
+    size = np.linalg.norm(probe - unit * (unit @ probe)) / np.linalg.norm(start) or 1.0
 
     def deflated(v: Array) -> Array:
         along = unit @ v
@@ -121,9 +120,9 @@ def partition(samples: Samples, affinity: Affinity, k: int, rng: np.random.Gener
         values, vectors = leading(lambda v: graph @ (v / root) / root, root, wanted, rng)
         vectors /= root[:, None]
     else:
-        K = samples.gram(affinity).zero_diagonal()
+        K = shifted_gram(samples, affinity)
         values, vectors = leading(K.__matmul__, np.ones(samples.n), wanted, rng)
-        values = samples.p**0.5 * (values + expansion(affinity, samples.tau, samples.p).shift)
+        values *= samples.p**0.5
     return Partition(k_means(vectors, k, rng), vectors, values)
 
 

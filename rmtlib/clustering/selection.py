@@ -50,7 +50,7 @@ def sharpness(result: Partition) -> float:
 
 
 def compare(X: Array, k: int, normalise: bool | str, rng: np.random.Generator) -> list[Candidate]:
-    """Cluster with each candidate, and score it by ``log_likelihood + 2 * sharpness``.
+    """Cluster with each candidate, and score it: log-likelihood + 3 (k - 1) sharpness.
 
     The likelihood, on the leading principal components, sees differences in a few directions.
     The sharpness sees those that are spread over many.
@@ -72,7 +72,7 @@ def compare(X: Array, k: int, normalise: bool | str, rng: np.random.Generator) -
     candidates = []
     for kernel, scaled in trials:
         result = partition(sphere if scaled else plain, kernel, k, rng)
-        score = log_likelihood(components, result.labels) + 2 * sharpness(result)
+        score = log_likelihood(components, result.labels) + 3 * (k - 1) * sharpness(result)
         if not scaled:
             kernel = _in_units(kernel, float(scale))
         candidates.append(Candidate(kernel, scaled, score, result))

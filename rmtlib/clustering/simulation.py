@@ -7,7 +7,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin, clone
 
 from rmtlib.checks import Seed, count
-from rmtlib.clustering.partition import Affinity, accuracy, check_affinity, lay_out, partition, to_sphere
+from rmtlib.clustering.partition import (
+    Affinity,
+    accuracy,
+    check_affinity,
+    lay_out,
+    partition,
+    to_sphere,
+)
 from rmtlib.estimate import Estimate
 from rmtlib.sampling import Source, splitter
 
@@ -42,6 +49,8 @@ def simulate_accuracy(
             if isinstance(method, ClusterMixin):
                 labels = clone(method).fit_predict(X)
             else:
-                labels = partition(lay_out(X, check_affinity(method)), method, y.max() + 1, rng).labels
+                labels = partition(
+                    lay_out(X, check_affinity(method)), method, y.max() + 1, rng
+                ).labels
             results.append(accuracy(y, labels))
     return Estimate.from_trials(np.reshape(results, (trials, -1)))

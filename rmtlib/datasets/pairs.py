@@ -15,7 +15,9 @@ PAIR = r"(\d)-(?!\1)\d|([A-E])-(?!\2)[A-E]"
 def load_pair(name: str) -> tuple[np.ndarray, np.ndarray]:
     """Load two digits (``"3-8"``) or two EEG sets as windows (``"A-E"``)."""
     if not re.fullmatch(PAIR, name):
-        raise ValueError(f'a pair is two digits or two EEG sets, as in "3-8" or "A-E"; got {name!r}')
+        raise ValueError(
+            f'a pair is two digits or two EEG sets, as in "3-8" or "A-E"; got {name!r}'
+        )
     if name[0].isdigit():
         return load_mnist([int(name[0]), int(name[2])])
     return load_eeg([name[0], name[2]], layout="windows")

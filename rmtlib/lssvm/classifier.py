@@ -1,12 +1,14 @@
 """The least-squares support vector machine, as a scikit-learn classifier."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rmtlib.checks import Array, number
+from rmtlib.checks import Array, first_line, number
 from rmtlib.gram import Samples, Symmetric, precision
 from rmtlib.kernels import Kernel, check_kernel
 from rmtlib.lssvm.law import check_threshold
@@ -52,13 +54,14 @@ class LSSVM(ClassifierMixin, BaseEstimator):
         self.gamma = gamma
         self.threshold = threshold
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "LSSVM":
+    def fit(self, X: Any, y: Any) -> "LSSVM":
         """Solve (3). Single-precision data stays so wherever that is accurate."""
         kernel = self.kernel if self.kernel == "auto" else check_kernel(self.kernel)
         if self.gamma != "auto":
             number("gamma", self.gamma, positive=True)
         check_threshold(self.threshold)
-        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        with first_line():
+            X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         if y.dtype.kind not in "iubU":  # These are labels for sure, and the check is slow.
             check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
@@ -87,7 +90,8 @@ class LSSVM(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> Array:
         """g(x) less the threshold, so that its sign is the decision. Memory stays bounded."""
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        with first_line():
+            rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         scores = self._samples.expand(self.kernel_, rows, self.dual_coef_)
         return scores + (self.intercept_ - self.threshold_)
 

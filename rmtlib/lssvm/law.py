@@ -88,7 +88,9 @@ class ScoreLaw:
         """The Kolmogorov distance to each class's simulated scores: the larger of the two."""
 
         def cdf(g: Array, a: int) -> Array:
-            return tails(self.centres[a], self.spreads[a] ** 0.5, SIGNS[1], g[:, None]) @ self.weights
+            return (
+                tails(self.centres[a], self.spreads[a] ** 0.5, SIGNS[1], g[:, None]) @ self.weights
+            )
 
         return max(float(kstest(scores[a], partial(cdf, a=a)).statistic) for a in (0, 1))
 

@@ -25,7 +25,9 @@ class LeaveOneOut:
 
     def _apply(self, ridges: Array, V: Array) -> Array:
         """G V for each ridge, where V has the shape (n, ridges or 1, columns)."""
-        spectral = np.tensordot(self.vectors, V, (0, 0)) / (self.values[:, None] + ridges)[..., None]
+        spectral = (
+            np.tensordot(self.vectors, V, (0, 0)) / (self.values[:, None] + ridges)[..., None]
+        )
         return np.tensordot(self.vectors, spectral, 1)
 
     def scores(self, ridges: Array, y: Array) -> tuple[Array, Array, Array]:
@@ -38,7 +40,7 @@ class LeaveOneOut:
         diagonal = self.vectors**2 @ (1 / (self.values[:, None] + ridges))
         residuals = self._apply(ridges, y[:, None, None])[..., 0] / diagonal
         classes = y[:, None] == [-1, 1]
-        sums = (self._apply(ridges, residuals[..., None] * classes[:, None]) * classes[:, None])
+        sums = self._apply(ridges, residuals[..., None] * classes[:, None]) * classes[:, None]
         others = np.maximum(classes @ classes.sum(axis=0) - 1, 1)[:, None]
         influence = (residuals - sums.sum(axis=2) / diagonal) / others
         return (y[:, None] - residuals + (1 - 1 / self.n) * influence).T, residuals.T, diagonal.T

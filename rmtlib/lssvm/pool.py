@@ -99,12 +99,14 @@ def learning_curve(
     # Past the pool, the curve goes on as the power law that joins n = N/4 to n = N.
     beyond = sizes.ravel() > N
     at = np.r_[np.minimum(sizes.ravel(), N), np.full(beyond.sum(), N / 4)]
-    centres, deviations = _score_laws(held_out, targets, at, np.r_[gammas.flat, gammas.flat[beyond]])
+    centres, deviations = _score_laws(
+        held_out, targets, at, np.r_[gammas.flat, gammas.ravel()[beyond]]
+    )
     if threshold == "auto":
         pairs = zip(centres, deviations, strict=True)
         level = np.array([[best_threshold(*pair, targets, np.ones(N))] for pair in pairs])
     else:
-        level = targets.mean() if threshold == "prior" else threshold
+        level = np.array(targets.mean() if threshold == "prior" else threshold)
     errors, margins = Estimate.from_trials(tails(centres, deviations, targets, level).T)
     errors, quarter, margins = errors[: sizes.size], errors[sizes.size :], margins[: sizes.size]
     decay = np.minimum(errors[beyond] / np.maximum(quarter, 1e-300), 1)

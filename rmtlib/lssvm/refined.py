@@ -73,13 +73,16 @@ def _pair(model: Mixture, kernel: Kernel, a: int, b: int) -> Pair:
     )
 
 
-def _own(C: Array, first: Pair, second: Pair) -> tuple[float, float]:
-    """The variance of x's mean kernel with class 2 less that with class 1, and its slope in z."""
+def _own(C: Array, first: Pair, second: Pair) -> tuple[Array, Array]:
+    """Given z, the mean and variance of x's average kernel with class 2 less that with class 1."""
     linear, cubic = second.linear - first.linear, second.cubic - first.cubic
-    QC, q = (second.quadratic - first.quadratic) @ C, np.vdot(C, C)
-    third = 2 * q * cubic @ C @ cubic + 4 * (C @ cubic) @ C @ (C @ cubic)
-    variance = linear @ C @ linear + 2 * np.vdot(QC, QC.T) + third
-    return variance, 2 * np.vdot(QC, C) / (np.sqrt(2 * q) or 1)
+    QC, deviation = (second.quadratic - first.quadratic) @ C, np.sqrt(2 * np.vdot(C, C))
+    slope, gradients = (
+        2 * np.vdot(QC, C) / (deviation or 1),
+        linear + np.outer(deviation * Z, cubic),
+    )
+    rest = 2 * np.vdot(QC, QC.T) - slope**2 + 4 * (C @ cubic) @ C @ (C @ cubic)
+    return slope * Z, np.vecdot(gradients @ C, gradients) + rest
 
 
 def refined_scores(model: Mixture, kernel: Kernel, n: int, gamma: float = 1.0) -> ScoreLaw:
@@ -98,16 +101,17 @@ def refined_scores(model: Mixture, kernel: Kernel, n: int, gamma: float = 1.0) -
     pairs = [[_pair(model, kernel, a, b) for b in (0, 1)] for a in (0, 1)]
     means = np.array([[pair.mean for pair in row] for row in pairs])
     training = (1 / (n * c)) @ np.array([[pair.joint for pair in row] for row in pairs])
-    own, slope = np.transpose([_own(model.covariances[a], *pairs[a]) for a in (0, 1)])
+    shifts, own = np.stack([_own(model.covariances[a], *pairs[a]) for a in (0, 1)], axis=1)
     D = SIGNS @ means @ SIGNS
     # The bias b holds each training sample's kernel with itself.
     norms = (model.traces + (model.centred_means**2).sum(axis=1)) / p
     diagonal = kernel(norms * (kernel.argument == "inner"), p) - np.diag(means)
     signal, scale = SIGNS * c[::-1] * D - SIGNS @ diagonal / n, 2 * gamma * c.prod()
+    noise = own + training  # A polynomial in z, which can dip below 0 in the far tails.
     return ScoreLaw(
-        centres=SIGNS @ c + scale * (signal[:, None] + np.outer(slope, Z)),
-        spreads=scale**2 * np.maximum((own - slope**2)[:, None] + training, 0),
+        centres=SIGNS @ c + scale * (signal[:, None] + shifts),
+        spreads=scale**2 * np.maximum(noise, 1e-3 * (noise @ WEIGHTS)[:, None]),
         weights=WEIGHTS,
         proportions=c,
-        terms={"D": D, "own": own, "training": training @ WEIGHTS},
+        terms={"D": D, "own": (own + shifts**2) @ WEIGHTS, "training": training @ WEIGHTS},
     )

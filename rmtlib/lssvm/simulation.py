@@ -10,8 +10,8 @@ from rmtlib.checks import Array, Seed, count, finite, number
 from rmtlib.estimate import Estimate
 from rmtlib.gram import Samples
 from rmtlib.kernels import Identity, Kernel, Quadratic, check_kernel
-from rmtlib.lssvm.solver import centre, conjugate_gradients, solve
 from rmtlib.lssvm.law import SIGNS
+from rmtlib.lssvm.solver import centre, conjugate_gradients, solve
 from rmtlib.sampling import Source, splitter
 
 
@@ -39,7 +39,7 @@ class Simulation:
 
     def by_class(self, *index: int) -> list[Array]:
         """The scores of each class, with all trials pooled. ``index`` picks the kernel and γ."""
-        scores = self.scores[:, *index]
+        scores = self.scores[(slice(None), *index)]
         return [scores[..., self.labels == a].ravel() for a in (0, 1)]
 
 

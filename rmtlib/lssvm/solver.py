@@ -42,7 +42,9 @@ def conjugate_gradients(
             return X
         best = min(best, residual)
         # Give up early when less than half the progress due by now has been made.
-        if not np.isfinite(residual) or (step > steps / 4 and best > tolerance ** (step / steps / 2)):
+        if not np.isfinite(residual) or (
+            step > steps / 4 and best > tolerance ** (step / steps / 2)
+        ):
             break
     return None
 

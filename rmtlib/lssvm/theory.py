@@ -79,7 +79,10 @@ def remainders(X: ArrayLike, y: ArrayLike, kernel: Kernel, gamma: float = 1.0) -
     X, codes = labelled(X, y, 2)
     samples, targets, n = Samples(X), SIGNS[codes], len(X)
     K = samples.gram(check_kernel(kernel, "distance"))
-    f, ridge = kernel.derivatives(samples.tau, samples.p)[0], n / number("gamma", gamma, positive=True)
+    f, ridge = (
+        kernel.derivatives(samples.tau, samples.p)[0],
+        n / number("gamma", gamma, positive=True),
+    )
     alpha, b = solve(K, targets[:, None], gamma)
     dense, identity = K.dense(), np.eye(n)
     leading = (identity - gamma * f / (1 + gamma * f) / n) / ridge

@@ -1,7 +1,7 @@
 """What ``LSSVM`` does with "auto": choose the kernel, γ and the threshold by leave-one-out."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,16 +79,16 @@ def tune(
         return Samples(X[rows]), Y[rows]
 
     @cache
-    def trial(candidate: Kernel) -> Choice:
+    def trial(candidate: Any) -> Choice:
         return choose_gamma(*subsample(KERNEL_SAMPLES), candidate, gamma, threshold)
 
     if isinstance(kernel, str):
         tau = subsample(KERNEL_SAMPLES)[0].tau or 1.0
 
-        def gaussian(step: int) -> Kernel:
+        def gaussian(step: int) -> GaussianKernel:
             return GaussianKernel(tau / 4 * 2.5**step)
 
-        def error(candidate: Kernel) -> float:
+        def error(candidate: Any) -> float:
             return trial(candidate).error
 
         step = 0  # Walk downhill from the usual width.
@@ -96,7 +96,8 @@ def tune(
             while abs(step) < 8 and error(gaussian(step + direction)) < error(gaussian(step)):
                 step += direction
         quadratic = [AlphaBetaKernel(2 * alpha / tau, 4 / tau**2) for alpha in (0, 2)]
-        kernel = min([gaussian(step), *quadratic], key=error)
+        best: Any = min([gaussian(step), *quadratic], key=error)
         if len(X) <= KERNEL_SAMPLES:
-            return kernel, trial(kernel)
+            return best, trial(best)
+        kernel = best
     return kernel, choose_gamma(*subsample(GAMMA_SAMPLES), kernel, gamma, threshold)

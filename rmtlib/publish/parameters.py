@@ -1,6 +1,7 @@
 """A chapter's parameters: their declarations, their rules, and the files that set them."""
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,17 @@ def _positive_list(kind: str) -> Rule:
     return f"a list of positive {kind}", lambda values: min(values, default=0) > 0
 
 
+def _dimensions(values: list[int]) -> bool:
+    return len({*values}) == len(values) >= 2 and min(values) >= 8
+
+
+def _pairs(names: list[str]) -> bool:
+    valid = all(re.fullmatch(r"(\d)-(?!\1)\d|([A-E])-(?!\2)[A-E]", name) for name in names)
+    return valid and any(name[0].isdigit() for name in names)
+
+
 _COUNT: Rule = "a positive integer", lambda value: value > 0
+_SEVERAL: Rule = "an integer, 2 or more", lambda value: value >= 2
 _POSITIVE: Rule = "a positive number", lambda value: value > 0
 _NOT_NEGATIVE: Rule = "a number, zero or more", lambda value: value >= 0
 
@@ -36,7 +47,10 @@ _NOT_NEGATIVE: Rule = "a number, zero or more", lambda value: value >= 0
 RULES: dict[str, Rule] = {
     "n": _COUNT,
     "p": _COUNT,
-    "trials": _COUNT,
+    "trials": _SEVERAL,
+    "folds": _SEVERAL,
+    "clusters": _SEVERAL,
+    "size": _COUNT,
     "pool": _COUNT,
     "seed": ("an integer, zero or more", lambda value: value >= 0),
     "gamma": _POSITIVE,
@@ -51,9 +65,13 @@ RULES: dict[str, Rule] = {
     "entries": _one_of("gaussian", "rademacher", "uniform", "student"),
     "covariance": _one_of("identity", "toeplitz", "scaled"),
     "kernel": _one_of("gaussian", "polynomial"),
-    "dimensions": _positive_list("integers"),
+    "dimensions": ("a list of two or more different integers, each 8 or more", _dimensions),
     "sizes": _positive_list("integers"),
     "ratios": _positive_list("numbers"),
+    "gammas": _positive_list("numbers"),
+    "penalties": _positive_list("numbers"),
+    "noise_levels": ("a list of one or more numbers", bool),
+    "pairs": ("a list of pairs such as 3-8 or A-E, with at least one of digits", _pairs),
 }
 # Parameters that name a file to read: its contents decide whether a chapter reruns.
 FILES = ("path",)

@@ -1,0 +1,137 @@
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_moons
+from sklearn.linear_model import Ridge
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from rmtlib import LSSVM, AlphaBetaKernel, GaussianKernel, Mixture, PolynomialKernel, lssvm
+from rmtlib.datasets import load_mnist
+from rmtlib.estimate import least_error
+from rmtlib.gram import Samples
+from rmtlib.lssvm import solver, tuning
+from rmtlib.lssvm.leave_one_out import LeaveOneOut
+from rmtlib.sampling import splitter
+
+GAUSSIAN, INDEFINITE = GaussianKernel(1.0), PolynomialKernel.from_derivatives(2, 4, 1, 2)
+MODEL = Mixture.two_classes(30, mean_gap=6, correlation=0.4, proportions=[0.3, 0.7])
+
+
+def textbook(X, y, test, kernel, gamma):
+    """Equations (3) and (4), as printed but for the ridge."""
+    (n, p), X = X.shape, X.astype(float)
+    S = kernel(cdist(X, X, "sqeuclidean") / p) + n / gamma * np.eye(n)
+    u, v = np.linalg.solve(S, np.c_[2.0 * y - 1, np.ones(n)]).T
+    b = u.sum() / v.sum()
+    return kernel(cdist(test, X, "sqeuclidean") / p) @ (u - b * v) + b
+
+
+def assert_textbook(X, y, kernel, gamma, tolerance):
+    model = LSSVM(kernel, gamma, "prior").fit(X, y)
+    test = X[::3][:40] + X.dtype.type(0.25)
+    expected = textbook(X, y, test, kernel, gamma)
+    found = model.decision_function(test) + model.threshold_
+    assert abs(found - expected).max() < tolerance * expected.std()
+
+
+@parametrize_with_checks([LSSVM(), LSSVM(GAUSSIAN, 100.0, "prior")])
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+@given(st.integers(10, 500), st.sampled_from([GAUSSIAN, INDEFINITE]), st.floats(-2, 5))
+def test_every_solver_agrees_with_the_textbook(n, kernel, exponent):
+    assert_textbook(*MODEL.sample(n, rng=n), kernel, 10**exponent, 1e-6)
+
+
+def test_the_preconditioned_solver_agrees_without_a_factorisation(monkeypatch):
+    monkeypatch.delattr(solver, "factorise_and_solve")
+    X, y = make_moons(3200, noise=0.3, random_state=0)
+    assert_textbook(X, y, GaussianKernel(0.1), 1e5, 1e-6)
+
+
+@pytest.mark.parametrize("kernel", [GAUSSIAN, GaussianKernel(1e4), INDEFINITE])
+@pytest.mark.parametrize("gamma", [0.01, 1, 200, 1e6])
+def test_single_precision_far_from_the_origin(kernel, gamma):
+    X, y = MODEL.sample(600, rng=0)
+    assert_textbook((X + 1e4).astype(np.float32), y, kernel, gamma, 1e-3)
+
+
+def test_a_linear_kernel_is_ridge_regression_for_each_class():
+    X, y = np.random.default_rng(0).normal(3, 1, (90, 9)), np.arange(90) % 3
+    model = LSSVM(AlphaBetaKernel(3, 0), 5.0, threshold=0).fit(X, y)
+    expected = Ridge(alpha=90 / 5).fit(X / 3, 2 * np.eye(3)[y] - 1).predict(X / 3)
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("kernels", [[INDEFINITE, PolynomialKernel(1, -5, 9)], [GAUSSIAN]])
+@pytest.mark.parametrize("gammas", [[0.1, 3], [1, 1e5]])
+def test_a_sweep_gives_each_fits_scores(kernels, gammas):
+    run = lssvm.simulate(MODEL, kernels, 300, gammas, trials=1, n_test=20, rng=0)
+    (X, y), (test, _) = splitter(MODEL)([300, 20], np.random.default_rng(0))
+    expected = [[textbook(X, y, test, f, gamma) for gamma in gammas] for f in kernels]
+    np.testing.assert_allclose(run.scores[0], expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("kernel", [GAUSSIAN, INDEFINITE])
+def test_leave_one_out_residuals_are_those_of_refitting(kernel):
+    X, y = MODEL.sample(25, rng=0)
+    _, (residuals,), _ = LeaveOneOut(Samples(X), kernel).scores(np.array([0.5]), 2.0 * y - 1)
+    for i in range(25):
+        score = textbook(np.delete(X, i, 0), np.delete(y, i), X[[i]], kernel, 24 / 0.5)
+        assert residuals[i] == pytest.approx(2 * y[i] - 1 - score[0])
+
+
+def test_held_out_scores_forget_their_label_as_gamma_vanishes():
+    X, y = MODEL.sample(40, rng=0)
+    scores = LeaveOneOut(Samples(X), GAUSSIAN).scores(np.array([1e12]), 2.0 * y - 1)[0]
+    np.testing.assert_allclose(scores, 0.4, atol=1e-10)
+
+
+@pytest.mark.parametrize("cap", [3000, 300])
+@pytest.mark.parametrize("gamma", ["auto", 1.0])
+def test_the_threshold_is_near_the_best_on_raw_unbalanced_pixels(monkeypatch, gamma, cap):
+    monkeypatch.setattr(tuning, "GAMMA_SAMPLES", cap)
+    monkeypatch.setattr(tuning, "KERNEL_SAMPLES", min(cap, 1024))
+    draw = splitter(load_mnist((2, 7), normalise=None), [0.2, 0.8])
+    (X, y), (test, truth) = draw([703, 3000], np.random.default_rng(0))
+    model = LSSVM(gamma=gamma).fit(X, y)
+    best = least_error(model.decision_function(test), truth)
+    assert 1 - model.score(test, truth) < best + 0.01 < 0.06
+
+
+@given(st.floats(-6, 6), st.floats(-100, 100))
+def test_tuning_ignores_the_units(exponent, shift):
+    X, y = MODEL.sample(60, rng=0)
+    moved = (X + shift) * 10**exponent
+    expected = LSSVM().fit(X, y).decision_function(X)
+    np.testing.assert_allclose(LSSVM().fit(moved, y).decision_function(moved), expected, atol=1e-5)
+
+
+def test_tuning_finds_a_curved_boundary_and_the_alpha_beta_kernel():
+    X, y = make_moons(1400, noise=0.1, random_state=0)
+    assert LSSVM().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.98
+    X, y = Mixture.two_classes(100, correlation=0.4).sample(400, rng=0)
+    assert isinstance(LSSVM().fit(X, y).kernel_, AlphaBetaKernel)
+
+
+def test_pandas_and_text_labels():
+    X, y = MODEL.sample(80, rng=0)
+    frame, names = pd.DataFrame(X).add_prefix("x"), np.array(["no", "yes"])
+    found = LSSVM().fit(frame, pd.Series(names[y])).predict(frame)
+    np.testing.assert_array_equal(found, names[LSSVM().fit(X, y).predict(X)])
+
+
+def test_prediction_takes_bounded_memory():
+    X, y = make_moons(41_000, noise=0.1, random_state=0)
+    model = LSSVM(GAUSSIAN, 1.0, "prior").fit(X[:1000], y[:1000])
+    tracemalloc.start()
+    model.predict(X[1000:])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 1000 * 40_000 / 20
