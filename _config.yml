@@ -55,6 +55,8 @@ sphinx:
     nb_merge_streams: true
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
+    autodoc_default_options:  # scikit-learn adds these methods to every estimator
+      exclude-members: set_fit_request, set_score_request, set_predict_request
     autodoc_member_order: bysource
     autodoc_typehints: none
     napoleon_use_ivar: true

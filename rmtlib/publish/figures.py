@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from rmtlib.plots import PALETTE, draw_curve
 
 Curves = Mapping[str, tuple[Any, Any]]
 
@@ -34,8 +35,6 @@ def draw_frames(
     frames: Mapping[str, Curves], styles: Mapping[str, str], share: bool, **settings: Any
 ) -> dict[str, Figure]:
     """Draw one figure a frame. A curve keeps its colour from one frame to the next."""
-    from rmtlib.plots import PALETTE
-
     names = dict.fromkeys(name for curves in frames.values() for name in curves)
     colours = {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(names)}
     figures = {value: Figure(figsize=(6.4, 3.6)) for value in frames}
@@ -43,7 +42,7 @@ def draw_frames(
         figure.set_layout_engine("none")  # the axes must not move with the slider
         axes = figure.add_axes((0.12, 0.15, 0.85, 0.72))
         for name, (x, y) in frames[value].items():
-            _draw(axes, styles.get(name, "line"), x, y, label=name, color=colours[name])
+            draw_curve(axes, styles.get(name, "line"), x, y, label=name, color=colours[name])
         axes.set(**settings)
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
     if share:
@@ -52,15 +51,6 @@ def draw_frames(
         for figure in figures.values():
             figure.axes[0].axis((low[0], high[1], low[2], high[3]))
     return figures
-
-
-def _draw(axes: Axes, style: str, x: Any, y: Any, **look: Any) -> None:
-    if style == "bars":
-        axes.fill_between(x, y, step="mid", alpha=0.45, linewidth=0, **look).sticky_edges.y[:] = [0]
-    elif style in ("line", "points"):
-        axes.plot(x, y, "-" if style == "line" else "o", **look)
-    else:
-        raise ValueError(f"a slider's style is line, bars or points, not {style!r}")
 
 
 def slider_control(label: str, images: Mapping[str, str], start: str) -> str:

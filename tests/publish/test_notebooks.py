@@ -33,8 +33,8 @@ def test_a_chapter_is_clean_and_papermill_lists_all_its_parameters(name):
 @pytest.mark.parametrize("grid", sorted(GRIDS.glob("*.yml")), ids=lambda grid: grid.name)
 def test_an_example_grid_suits_the_chapter_that_its_comment_names(grid):
     chapter = grid.read_text("utf-8").removeprefix("# rmtlib sweep ").split()[0]
-    for point in points(parameters.read_mapping(grid)):
-        assert Job.create(chapter, sources.read_chapter(chapter), point).changes
+    notebook, values = sources.read_chapter(chapter), points(parameters.read_mapping(grid))
+    assert len({Job.create(chapter, notebook, point).name for point in values}) == len(values) > 1
 
 
 @pytest.mark.site
