@@ -6,7 +6,9 @@ Give words on the command line to run only the jobs whose names hold one of them
 import sys
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor, wait
 
+import psutil
 from jobs import jobs
 from threadpoolctl import threadpool_info
 
@@ -23,12 +25,20 @@ def best_time(function, seconds=2.0):
 
 
 def peak_megabytes(function):
-    """The most that one call holds at once, in arrays and Python objects."""
+    """The most that one call adds: to the traced arrays, or to resident memory if that is more.
+
+    Tracing misses LAPACK's work space, and resident memory misses what the allocator reuses.
+    """
+    process = psutil.Process()
+    before = peak = process.memory_info().rss
     tracemalloc.start()
-    function()
-    peak = tracemalloc.get_traced_memory()[1]
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(function)
+        while not wait([call], timeout=0.005).done:
+            peak = max(peak, process.memory_info().rss)
+    traced = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak / 1e6
+    return max(traced, peak - before) / 1e6
 
 
 def main(words):

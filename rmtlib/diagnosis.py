@@ -41,8 +41,8 @@ def regime(X: ArrayLike) -> Regime:
     centred, some = X - X.mean(axis=0), X[:: 1 + len(X) // 1000]
     t = gram_matrix(some, Identity("distance"))[np.triu_indices(len(some), 1)]
     norms, top = np.vecdot(centred, centred), randomized_svd(centred, 1, random_state=0)[1][0]
-    spreads = (float(values.std() / (values.mean() or 1)) for values in (t, norms))
-    return Regime(X.shape[1] / len(X), *spreads, float(top**2 / norms.sum()))
+    distances, sizes = (float(values.std() / (values.mean() or 1)) for values in (t, norms))
+    return Regime(X.shape[1] / len(X), distances, sizes, float(top**2 / norms.sum()))
 
 
 def estimate_separation(X: ArrayLike, y: ArrayLike, rng: Seed = None) -> tuple[Separation, float]:

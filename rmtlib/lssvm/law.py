@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,7 +66,7 @@ class ScoreLaw:
     spreads: Array
     weights: Array
     proportions: Array
-    terms: dict[str, Array]
+    terms: dict[str, Any]
 
     @property
     def means(self) -> Array:

@@ -39,7 +39,7 @@ class Simulation:
 
     def by_class(self, *index: int) -> list[Array]:
         """The scores of each class, with all trials pooled. ``index`` picks the kernel and γ."""
-        scores = self.scores[(slice(None), *index)]
+        scores = np.moveaxis(self.scores, 0, -2)[index]
         return [scores[..., self.labels == a].ravel() for a in (0, 1)]
 
 

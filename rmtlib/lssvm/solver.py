@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy.linalg
 
-from rmtlib.checks import Array, free_memory
-from rmtlib.gram import Symmetric, double_centre
+from rmtlib.checks import Array
+from rmtlib.gram import Symmetric, double_centre, slices
 
 Operator = Callable[[Array], Array]
 
@@ -31,10 +31,10 @@ def conjugate_gradients(
     for step in range(1, steps + 1):
         active = np.linalg.norm(R, axis=0) > tolerance * size
         Z = precondition(R)
-        current = np.where(active, np.vecdot(R, Z, axis=0), 1)
+        current = np.where(active, np.vecdot(R.T, Z.T), 1)
         direction = Z + current / previous * direction
         image = system(direction)
-        length = active * current / np.where(active, np.vecdot(direction, image, axis=0), 1)
+        length = active * current / np.where(active, np.vecdot(direction.T, image.T), 1)
         X += length * direction
         R -= length * image
         previous, residual = current, (np.linalg.norm(R, axis=0) / size).max()
@@ -56,11 +56,12 @@ def nystrom(K: Symmetric, ridge: float) -> Operator:
     rows -= rows.mean(axis=0)
     values, vectors = np.linalg.eigh(double_centre(rows[:, index]))
     rows -= rows.mean(axis=1, keepdims=True)
-    keep = abs(values) > 1e-10 * abs(values).max()
-    whiten = vectors[:, keep] / np.sqrt(abs(values[keep]))
-    values, vectors = np.linalg.eigh(whiten.T @ (rows @ rows.T) @ whiten)
-    basis = whiten @ vectors
-    core = basis / (values + ridge + max(values.min(initial=np.inf), 0)) @ basis.T
+    floor = 1e-10 * abs(values).max() + 1e-300
+    whiten = vectors / np.sqrt(np.maximum(abs(values), floor))
+    for part in slices(K.n, 2048):  # Now rowsᵀ rows is Nyström's approximation of P K P.
+        rows[:, part] = whiten.T @ rows[:, part]
+    values, vectors = np.linalg.eigh(rows @ rows.T)
+    core = vectors / (values + ridge + max(values[0], 0)) @ vectors.T
     return lambda R: R - ((core @ (rows @ R)).T @ rows).T
 
 
@@ -82,15 +83,15 @@ def factorise_and_solve(K: Symmetric, ridge: float, B: Array) -> Array:
 def solve(K: Symmetric, Y: Array, gamma: float) -> tuple[Array, Array]:
     """α and b of equation (3), for each column of targets in ``Y``, by the cheapest way."""
     n, B, ridge = K.n, centre(Y), K.n / gamma
-    tolerance = 1e-11 if K.dtype == np.float64 else 1e-6
+    tolerance = 1e-9 if K.dtype == np.float64 else 1e-6
 
     def system(V: Array) -> Array:
         return centre(K @ V) + ridge * V
 
     alpha = conjugate_gradients(system, B, tolerance, 24) if n > 128 else None
     if alpha is None and n > 3000:
-        # About as many steps as the direct solve would cost, if there is room for one.
-        steps = n // 40 if 8 * n**2 < free_memory() else n // 10
+        # Spend what the direct solve would cost, or more where its dense copy passes 2 GB.
+        steps = n // 40 if n <= 16_000 else n // 8
         alpha = conjugate_gradients(system, B, tolerance, steps, nystrom(K, ridge))
     if alpha is None:
         alpha = factorise_and_solve(K, ridge, B)

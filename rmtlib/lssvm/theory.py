@@ -39,7 +39,7 @@ def asymptotic_scores(model: Mixture, kernel: Kernel, n: int, gamma: float = 1.0
         spreads=(2 * scale**2 * (V1 + V2 + V3))[:, None],
         weights=np.ones(1),
         proportions=c,
-        terms={"D": np.float64(D), "V1": V1, "V2": V2, "V3": V3},
+        terms={"D": D, "V1": V1, "V2": V2, "V3": V3},
     )
 
 
