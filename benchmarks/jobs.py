@@ -59,16 +59,16 @@ def fit(n, dtype=np.float64, gamma=1.0, kernel=GAUSSIAN):
     return ours, partial(ridge(n, gamma).fit, X, y) if kernel == GAUSSIAN else indefinite, compare
 
 
-def predict(n, dtype=np.float64):
+def predict(n, method="predict"):
     X, y, test, _ = digits(n)
-    model = LSSVM(GAUSSIAN, 1.0, 0.0).fit(X.astype(dtype), y)
+    model = LSSVM(GAUSSIAN, 1.0, 0.0).fit(X, y)
     peer = ridge(n).fit(X, y - model.intercept_)
 
-    def compare(labels, scores):
-        differ = (labels != np.sign(scores + model.intercept_)).sum()
+    def compare(ours, scores):
+        differ = (np.sign(ours) != np.sign(scores + model.intercept_)).sum()
         return differ == 0, f"{differ} labels differ"
 
-    return partial(model.predict, test.astype(dtype)), partial(peer.predict, test), compare
+    return partial(getattr(model, method), test), partial(peer.predict, test), compare
 
 
 def self_tuned(n):
@@ -185,6 +185,7 @@ def jobs():
         ("predict, n = 8,192", 2, partial(predict, 8192)),
         ("predict, n = 1,024", 2, partial(predict, 1024)),
         ("predict, n = 256", 2, partial(predict, 256)),
+        ("decision_function, n = 8,192", 2, partial(predict, 8192, "decision_function")),
         ("self-tuned LSSVM, n = 2,048", 10, partial(self_tuned, 2048)),
         ("clustering, n = 8,192", 8, partial(cluster, 8192)),
         ("clustering, n = 1,024", 4, partial(cluster, 1024)),

@@ -1,6 +1,7 @@
 """The one Gram-matrix routine, and the triangular storage that it fills."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -29,6 +30,12 @@ class Samples:
     def tau(self) -> float:
         """The mean of ‖x - y‖²/p over all pairs."""
         return 2 * float(self.rows[:, -2].mean(dtype=float)) / self.p
+
+    def in_single_precision(self) -> "Samples":
+        """A rounded copy."""
+        rounded = copy(self)
+        rounded.dtype, rounded.rows = np.dtype(np.float32), self.rows.astype(np.float32)
+        return rounded
 
     def lay_out(self, X: Array) -> Array:
         """The rows that stand for ``X``."""

@@ -114,7 +114,7 @@ def _quadratic_scores(
         return a * (T2 @ V) + b * (T @ V)
 
     B = np.tile(centre(y)[:, None], len(ridges))
-    alpha = conjugate_gradients(lambda V: centre(product(V)) + ridges * V, B, 1e-9, 40)
+    alpha = conjugate_gradients(lambda V: centre(product(V)) + ridges * V, B, 1e-7, 40)
     if alpha is None:
         return None
     ones = np.ones(samples.n) / samples.n

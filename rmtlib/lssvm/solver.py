@@ -9,8 +9,10 @@ from collections.abc import Callable
 import numpy as np
 import scipy.linalg
 
-from rmtlib.checks import Array
+from rmtlib.checks import Array, require_memory
 from rmtlib.gram import Symmetric, double_centre, slices
+
+DIRECT_SAMPLES = 12_000
 
 Operator = Callable[[Array], Array]
 
@@ -43,7 +45,7 @@ def conjugate_gradients(
         best = min(best, residual)
         # Give up early when less than half the progress due by now has been made.
         if not np.isfinite(residual) or (
-            step > steps / 4 and best > tolerance ** (step / steps / 2)
+            step > max(steps / 8, 4) and best > tolerance ** (step / steps / 2)
         ):
             break
     return None
@@ -69,12 +71,17 @@ def factorise_and_solve(K: Symmetric, ridge: float, B: Array) -> Array:
     """The direct solve: Cholesky, or LDLᵀ where the kernel makes the system indefinite."""
 
     def system() -> Array:
-        S = double_centre(K.dense())
+        require_memory(f"the direct solve for {K.n:,} samples", 8 * K.n**2)
+        S = np.zeros((K.n, K.n))  # LAPACK reads one triangle.
+        for part, panel in K.panels:
+            np.subtract(panel, means[: part.stop], out=S[part, : part.stop])
+            S[part, : part.stop] -= centre(means)[part, None]
         S.flat[:: K.n + 1] += ridge
         return S.T
 
+    means = K @ np.ones(K.n) / K.n
     try:
-        factor = scipy.linalg.cho_factor(system(), lower=True, overwrite_a=True)
+        factor = scipy.linalg.cho_factor(system(), overwrite_a=True, check_finite=False)
     except np.linalg.LinAlgError:
         return scipy.linalg.solve(system(), B, assume_a="sym", overwrite_a=True)
     return scipy.linalg.cho_solve(factor, B, check_finite=False)
@@ -88,11 +95,12 @@ def solve(K: Symmetric, Y: Array, gamma: float) -> tuple[Array, Array]:
     def system(V: Array) -> Array:
         return centre(K @ V) + ridge * V
 
-    alpha = conjugate_gradients(system, B, tolerance, 24) if n > 128 else None
-    if alpha is None and n > 3000:
-        # Spend what the direct solve would cost, or more where its dense copy passes 2 GB.
-        steps = n // 40 if n <= 16_000 else n // 8
-        alpha = conjugate_gradients(system, B, tolerance, steps, nystrom(K, ridge))
+    # Iterate for about as long as the direct solve would take. Past DIRECT_SAMPLES its dense copy
+    # is too large and too slow, so a preconditioner gets its turn first.
+    steps = max(24, n // 64) if n <= DIRECT_SAMPLES else 24
+    alpha = conjugate_gradients(system, B, tolerance, steps) if n > 128 else None
+    if alpha is None and n > DIRECT_SAMPLES:
+        alpha = conjugate_gradients(system, B, tolerance, n // 8, nystrom(K, ridge))
     if alpha is None:
         alpha = factorise_and_solve(K, ridge, B)
     alpha = centre(alpha)

@@ -57,7 +57,7 @@ class Job:
     @property
     def uses_eeg(self) -> bool:
         """Whether the chapter reads the EEG archive."""
-        return "load_eeg" in "".join(self.code)
+        return any(loader in "".join(self.code) for loader in ("load_eeg", "load_pair"))
 
     def fingerprint(self) -> str:
         """Digest the code, the parameters, the library and the data as they are now."""

@@ -51,6 +51,7 @@ def test_every_solver_agrees_with_the_textbook(n, kernel, exponent):
 
 def test_the_preconditioned_solver_agrees_without_a_factorisation(monkeypatch):
     monkeypatch.delattr(solver, "factorise_and_solve")
+    monkeypatch.setattr(solver, "DIRECT_SAMPLES", 1000)
     X, y = make_moons(3200, noise=0.3, random_state=0)
     assert_textbook(X, y, GaussianKernel(0.1), 1e5, 1e-6)
 
@@ -125,6 +126,26 @@ def test_pandas_and_text_labels():
     frame, names = pd.DataFrame(X).add_prefix("x"), np.array(["no", "yes"])
     found = LSSVM().fit(frame, pd.Series(names[y])).predict(frame)
     np.testing.assert_array_equal(found, names[LSSVM().fit(X, y).predict(X)])
+
+
+@pytest.mark.parametrize("digits", [(3, 8), (3, 5, 8)])
+@pytest.mark.parametrize("gamma", [0.01, 1e6])
+def test_predict_is_exact_even_on_the_boundary(digits, gamma):
+    (X, y), (test, _) = splitter(load_mnist(digits))([300, 200], np.random.default_rng(0))
+    model = LSSVM(GAUSSIAN, gamma, "prior").fit(X, y)
+
+    def exact(rows):
+        scores = model.decision_function(rows)
+        return scores > 0 if scores.ndim == 1 else scores.argmax(axis=1)
+
+    near, far = test[:60], test[-60:]
+    for _ in range(30):  # Bisect until single precision cannot tell the two sides apart.
+        middle = (near + far) / 2
+        same = (exact(middle) == exact(near))[:, None]
+        near, far = np.where(same, middle, near), np.where(same, far, middle)
+    rows = np.vstack([test, near, far, 1e25 * test[:2]])
+    assert (exact(near) != exact(far)).sum() > 30
+    np.testing.assert_array_equal(model.predict(rows), exact(rows))
 
 
 def test_prediction_takes_bounded_memory():
