@@ -102,8 +102,13 @@ def _code(chapter: str, cell: NotebookNode) -> Iterator[NotebookNode | str]:
     if "parameters" in tags:
         prompts = {"code_prompt_show": "Show the default parameters", "code_prompt_hide": "Hide"}
         current.metadata.update(tags=["hide-input"], mystnb=prompts)
+    if "hide-cell" in tags and (items := [*filter(None, map(_item, cell.outputs))]):
+        current.metadata.update(tags=["hide-input"])
+        body = "\n\n".join(_published(chapter, item) for item in items)
+        yield from (current, directive("admonition", "The details", body, {"class": "dropdown"}))
+        return
     for output in cell.outputs:
-        if item := output.get("metadata", {}).get("rmtlib"):
+        if item := _item(output):
             if current.outputs or not tagged(current, "remove-input"):
                 yield current
             yield _published(chapter, item)
@@ -112,6 +117,10 @@ def _code(chapter: str, cell: NotebookNode) -> Iterator[NotebookNode | str]:
             current.outputs.append(output)
     if current.outputs or not tagged(current, "remove-input"):
         yield current
+
+
+def _item(output: NotebookNode) -> Mapping[str, Any] | None:
+    return output.get("metadata", {}).get("rmtlib")
 
 
 def _published(chapter: str, item: Mapping[str, Any]) -> str:
