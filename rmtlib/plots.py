@@ -72,7 +72,8 @@ def score_curves(
     """Each class's histogram of g(x)/unit, then one curve that holds the law's two densities."""
     curves = {name: histogram(g / unit) for name, g in zip(names, scores, strict=True)}
     if law.spreads.all():
-        g = np.linspace(min(map(np.min, scores)), max(map(np.max, scores)), 400)
+        ends = np.hstack([*scores, *(law.means + sds * law.variances**0.5 for sds in (-3, 3))])
+        g = np.linspace(ends.min(), ends.max(), 400)
         first, second = law.density(g) * unit
         curves["theory"] = np.r_[g, np.nan, g] / unit, np.r_[first, np.nan, second]
     return curves
