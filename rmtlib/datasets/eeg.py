@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import warnings
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -88,7 +89,10 @@ def load_eeg(
 
 
 def _download(archive: Path) -> None:
-    import pooch
+    # pooch's progress bar and log would print local paths into a chapter's page.
+    with warnings.catch_warnings(action="ignore"):
+        import pooch
+    pooch.get_logger().setLevel("WARNING")
 
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     try:

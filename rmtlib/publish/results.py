@@ -62,14 +62,16 @@ def surprises(results: Mapping[str, Result]) -> list[str]:
 
 
 def not_run(results: Mapping[str, Result]) -> list[str]:
-    """Describe the claims that lacked their data, one line for each chapter and reason."""
-    counts = Counter(
-        (name, claim["reason"])
-        for name, result in results.items()
-        for claim in result["claims"]
-        if claim["verdict"] == claims.NOT_RUN
-    )
-    return [f"{name}: {count} claim(s) not run. {why}" for (name, why), count in counts.items()]
+    """Describe the claims that lacked their data, one line for each reason."""
+    chapters: dict[str, list[str]] = {}
+    for name, result in results.items():
+        for claim in result["claims"]:
+            if claim["verdict"] == claims.NOT_RUN:
+                chapters.setdefault(claim["reason"], []).append(name)
+    return [
+        f"{', '.join(dict.fromkeys(names))}: {len(names)} claim(s) not run. {reason}"
+        for reason, names in chapters.items()
+    ]
 
 
 def export(notebooks: Mapping[str, NotebookNode], folder: Path) -> None:
