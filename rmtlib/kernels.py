@@ -51,10 +51,10 @@ class GaussianKernel:
     def __post_init__(self) -> None:
         number("sigma2", self.sigma2, positive=True)
 
-    def __call__(self, t: Array, p: int = 1) -> Array:
+    def __call__(self, t: Array, p: int = 0) -> Array:
         return np.exp(t * float(-0.5 / self.sigma2))
 
-    def derivatives(self, t: float, p: int = 1) -> tuple[float, float, float]:
+    def derivatives(self, t: float, p: int = 0) -> tuple[float, float, float]:
         """f(t), f′(t) and f″(t)."""
         rate = -0.5 / self.sigma2
         value = float(np.exp(rate * t))
@@ -72,11 +72,11 @@ class Quadratic:
         """The coefficients of t², t and 1."""
         raise NotImplementedError
 
-    def __call__(self, t: Array, p: int = 1) -> Array:
+    def __call__(self, t: Array, p: int = 0) -> Array:
         a, b, c = map(float, self.coefficients(p))
         return (a * t + b) * t + c
 
-    def derivatives(self, t: float, p: int = 1) -> tuple[float, float, float]:
+    def derivatives(self, t: float, p: int = 0) -> tuple[float, float, float]:
         """f(t), f′(t) and f″(t)."""
         a, b, c = self.coefficients(p)
         return (a * t + b) * t + c, 2 * a * t + b, 2 * a
@@ -91,7 +91,7 @@ class Identity(Quadratic):
     def coefficients(self, p: int) -> tuple[float, float, float]:
         return 0.0, 1.0, 0.0
 
-    def __call__(self, t: Array, p: int = 1) -> Array:
+    def __call__(self, t: Array, p: int = 0) -> Array:
         return t
 
 
@@ -125,6 +125,8 @@ class AlphaBetaKernel(Quadratic):
     argument: ClassVar[str] = "inner"
 
     def coefficients(self, p: int) -> tuple[float, float, float]:
+        if p < 1:
+            raise ValueError("the α-β kernel depends on the dimension: pass p")
         return self.beta, self.alpha / p**0.5, 0.0
 
     def for_distances(self, tau: float, p: int) -> PolynomialKernel:

@@ -178,14 +178,9 @@ class Mixture:
         """
         return float(2 * self.proportions @ self.traces / self.p)
 
-    def require_two_classes(self, job: str) -> None:
-        """Refuse a job that is defined for two classes only."""
-        if self.k != 2:
-            raise ValueError(f"{job} needs a mixture of two classes, got {self.k}")
-
     def separation(self) -> Separation:
         """The three statistics through which a kernel sees two classes."""
-        self.require_two_classes("separation")
+        check_mixture(self, two_classes=True)
         mean, covariance = self.means[1] - self.means[0], self.covariances[1] - self.covariances[0]
         return Separation(
             float(mean @ mean), float(np.trace(covariance)), float(np.vdot(covariance, covariance))
@@ -219,6 +214,14 @@ class Mixture:
             Z = (X - mean) / root if root.ndim == 1 else np.linalg.solve(root, (X - mean).T).T
             scores.append(np.log(share) - np.log(scales).sum() - np.vecdot(Z, Z) / 2)
         return np.argmax(scores, axis=0)
+
+
+def check_mixture(model: object, two_classes: bool = False) -> None:
+    """Refuse anything but a mixture, of two classes if so asked."""
+    if not isinstance(model, Mixture):
+        raise ValueError("model must be a Mixture: for labelled data, use Mixture.from_data(X, y)")
+    if two_classes and model.k != 2:
+        raise ValueError(f"this result needs a mixture of two classes, got {model.k}")
 
 
 def _root(C: Array, index: int) -> Array:

@@ -68,6 +68,9 @@ MISTAKES = [
     ("gamma must be positive", lambda: lssvm.predict_error(X, Y, F, 20, [1, 0])),
     ("as a column", lambda: lssvm.predict_error(X, Y, F, [10, 20], [1, 2, 3])),
     ("too large", lambda: lssvm.predict_error(X, Y, PolynomialKernel(0, 1, 0), 30, 1e3)),
+    ("must be a Mixture", lambda: lssvm.asymptotic_scores((X, Y), F, 10)),
+    ("must be a Mixture", lambda: clustering.predict_spikes(X, AlphaBetaKernel(1, 1), 10)),
+    ("pass p", lambda: AlphaBetaKernel(1, 1)(X)),
     ("a pair is", lambda: load_pair("3-3")),
 ]
 

@@ -18,7 +18,7 @@ from rmtlib.checks import Array, count, finite, number
 from rmtlib.clustering.matrix import expansion
 from rmtlib.gram import CHUNK, slices
 from rmtlib.kernels import Kernel, check_kernel
-from rmtlib.mixture import Mixture
+from rmtlib.mixture import Mixture, check_mixture
 
 
 class Spectrum:
@@ -149,5 +149,6 @@ def limiting_spectrum(model: Mixture, kernel: Kernel, n: int) -> Spectrum:
         \Big(I + \frac{\alpha m}{c_0} C^\circ\Big)^{-1}
         - \frac{2\beta^2}{c_0}\, m \Big(\frac{1}{p} \operatorname{tr} (C^\circ)^2\Big)^2 .
     """
+    check_mixture(model)
     alpha, beta, _ = expansion(check_kernel(kernel, "inner"), model.tau, model.p)
     return Spectrum(model.pooled_spectrum[0], alpha, beta, model.p / count("n", n, 2))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rmtlib.checks import Array, finite, labelled, require_memory
 from rmtlib.gram import Samples, Symmetric, double_centre
 from rmtlib.kernels import Kernel, check_kernel
-from rmtlib.mixture import Mixture
+from rmtlib.mixture import Mixture, check_mixture
 
 
 class Expansion(NamedTuple):
@@ -78,6 +78,7 @@ def asymptotic_equivalent(X: ArrayLike, y: ArrayLike, model: Mixture, kernel: Ke
     W is the centred noise over :math:`\sqrt{p}`, :math:`T_{ab} = \operatorname{tr} C_a C_b /
     \sqrt{p}`, and :math:`\Phi_{ij} = \sqrt{p}\,(W^T W)_{ij}^2 - T_{ab}/p` off the diagonal.
     """
+    check_mixture(model)
     X, y = labelled(X, y, model.k)
     if X.shape[1] != (p := model.p):
         raise ValueError(f"X has {X.shape[1]} columns, but the mixture has dimension {p}")

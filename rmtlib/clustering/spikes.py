@@ -17,7 +17,7 @@ from rmtlib.checks import Array
 from rmtlib.clustering.law import Spectrum, limiting_spectrum
 from rmtlib.clustering.matrix import expansion
 from rmtlib.kernels import Kernel
-from rmtlib.mixture import Mixture
+from rmtlib.mixture import Mixture, check_mixture
 
 
 class Spike(NamedTuple):
@@ -79,7 +79,7 @@ def predict_accuracy(model: Mixture, kernel: Kernel, n: int) -> float:
     The eigenvector's entries are Gaussian about one value in each class, and the spike's
     alignment sets their signal-to-noise ratio. Below the phase transition the accuracy is 0.5.
     """
-    model.require_two_classes("predict_accuracy")
+    check_mixture(model, two_classes=True)
     if not (spikes := predict_spikes(model, kernel, n)):
         return 0.5
     c, alignment = model.proportions, min(spikes[0].alignment, 1 - 1e-12)

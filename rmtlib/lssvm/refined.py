@@ -20,7 +20,7 @@ import numpy as np
 from rmtlib.checks import Array, count, number, require_memory
 from rmtlib.kernels import Kernel, check_kernel
 from rmtlib.lssvm.law import SIGNS, ScoreLaw
-from rmtlib.mixture import Mixture
+from rmtlib.mixture import Mixture, check_mixture
 
 Z, WEIGHTS = np.polynomial.hermite_e.hermegauss(41)
 WEIGHTS /= WEIGHTS.sum()
@@ -94,7 +94,7 @@ def refined_scores(model: Mixture, kernel: Kernel, n: int, gamma: float = 1.0) -
     between the classes in feature space, and the two sources of variance: ``"own"``, from the
     test point, and ``"training"``, from the training set.
     """
-    model.require_two_classes("refined_scores")
+    check_mixture(model, two_classes=True)
     n, gamma = count("n", n, 2), number("gamma", gamma, positive=True)
     kernel, c, p = check_kernel(kernel), model.proportions, model.p
     require_memory(f"refined_scores in dimension {p}", 128 * p**2)

@@ -11,7 +11,7 @@ from rmtlib.gram import Samples
 from rmtlib.kernels import Kernel, PolynomialKernel, check_kernel
 from rmtlib.lssvm.law import SIGNS, ScoreLaw
 from rmtlib.lssvm.solver import solve
-from rmtlib.mixture import Mixture
+from rmtlib.mixture import Mixture, check_mixture
 
 
 def asymptotic_scores(model: Mixture, kernel: Kernel, n: int, gamma: float = 1.0) -> ScoreLaw:
@@ -24,7 +24,7 @@ def asymptotic_scores(model: Mixture, kernel: Kernel, n: int, gamma: float = 1.0
 
     The law's ``terms`` are ``"D"`` (equation 7), ``"V1"``, ``"V2"`` and ``"V3"``.
     """
-    model.require_two_classes("Theorem 1")
+    check_mixture(model, two_classes=True)
     n, gamma = count("n", n, 2), number("gamma", gamma, positive=True)
     p, c, gap, t = model.p, model.proportions, model.separation(), model.cross_traces
     _, df, d2f = check_kernel(kernel, "distance").derivatives(model.tau, p)

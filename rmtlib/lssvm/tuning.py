@@ -45,7 +45,8 @@ def judge(scores: Array, y: Array, threshold: float | str) -> tuple[float, float
     for members in (y < 0, y > 0):
         blur[members] = scores[members].std() * len(y) ** -0.2
     if threshold == "auto":
-        threshold = best_threshold(scores, blur, y, np.ones(len(y)))
+        lonely = min((y < 0).sum(), (y > 0).sum()) < 2  # Leaving it out would empty its class.
+        threshold = "prior" if lonely else best_threshold(scores, blur, y, np.ones(len(y)))
     level = y.mean() if threshold == "prior" else float(threshold)
     return float(tails(scores, blur, y, level).mean()), level
 

@@ -121,6 +121,11 @@ def test_tuning_finds_a_curved_boundary_and_the_alpha_beta_kernel():
     assert isinstance(LSSVM().fit(X, y).kernel_, AlphaBetaKernel)
 
 
+def test_one_sample_a_class_is_split_down_the_middle():
+    model = LSSVM().fit([[0.0], [1.0]], ["left", "right"])
+    assert model.predict([[0.4], [0.6]]).tolist() == ["left", "right"]
+
+
 def test_pandas_and_text_labels():
     X, y = MODEL.sample(80, rng=0)
     frame, names = pd.DataFrame(X).add_prefix("x"), np.array(["no", "yes"])
