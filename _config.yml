@@ -60,6 +60,7 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     napoleon_use_ivar: true
+    strip_signature_backslash: true  # keeps the trailing _ of fitted attributes
     plot_include_source: true
     plot_html_show_source_link: false
     plot_html_show_formats: false

@@ -121,8 +121,8 @@ class Mixture:
     ) -> "Mixture":
         r"""The book's test bench: :math:`C_1 = I`, and one knob for each way to differ.
 
-        The means are :math:`\sqrt{\text{mean\_gap}/2}\,\delta_a`, and
-        :math:`C_2 = (1 + \text{trace\_gap}/p)\,R`. With r the ``correlation``, R is
+        The means lie on the first two axes, a squared distance ``mean_gap`` apart, and
+        :math:`C_2` is ``1 + trace_gap / p`` times R. With r the ``correlation``, R is
         :math:`r^{|i-j|}` (``"toeplitz"``; Figure 1 of the LS-SVM paper has r = 0.4), diagonal
         with half its entries 1 + r and half 1 - r (``"scaled"``), or I (``"identity"``).
         """

@@ -36,7 +36,8 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
     eigenvalues_ : array of shape (k - 1,)
         For a kernel, those of the rescaled matrix, which the limiting law describes. The matrix is
         held in single precision where that is safe, so expect about five digits.
-    kernel_, normalise_
+    kernel_ : Kernel or NearestNeighbours
+    normalise_ : bool
         The values in use.
     candidates_ : list of Candidate
         What ``"auto"`` tried, with the scores. Empty for a given kernel.

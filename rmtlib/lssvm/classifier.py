@@ -35,12 +35,14 @@ class LSSVM(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    kernel_, gamma_, threshold_
+    kernel_ : Kernel
+    gamma_ : float
+    threshold_ : float or array of shape (k,)
         The values in use. With k > 2 classes there are k thresholds.
     dual_coef_ : array of shape (n,) or (n, k)
-        α.
+        The coefficients α.
     intercept_ : float or array of shape (k,)
-        b.
+        The bias b.
     classes_ : array of shape (k,)
     """
 

@@ -54,8 +54,10 @@ class ScoreLaw:
 
     Attributes
     ----------
-    centres, spreads : arrays of shape (2, m)
-        The means and the variances of the components. In Theorem 1, m is 1.
+    centres : array of shape (2, m)
+        The means of the components. In Theorem 1, m is 1.
+    spreads : array of shape (2, m)
+        Their variances.
     weights : array of shape (m,)
     proportions : array of shape (2,)
     terms : dict

@@ -44,7 +44,7 @@ def draw_frames(
         for name, (x, y) in frames[value].items():
             draw_curve(axes, styles.get(name, "line"), x, y, label=name, color=colours[name])
         axes.set(**settings)
-        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+        figure.legend(loc="upper center", ncols=4, frameon=False, columnspacing=1.2)
     if share:
         limits = np.array([figure.axes[0].axis() for figure in figures.values()])
         low, high = limits.min(axis=0), limits.max(axis=0)
