@@ -101,8 +101,8 @@ class Symmetric:
 
     @staticmethod
     def require_room(n: int, dtype: DTypeLike) -> None:
-        """Refuse a size that cannot fit, counting 1,500 numbers a sample for the solvers."""
-        size = n * (n / 2 + 1500) * np.dtype(dtype).itemsize
+        """Refuse a size that cannot fit, counting 1,000 numbers a sample for work space."""
+        size = n * (n / 2 + 1000) * np.dtype(dtype).itemsize
         require_memory(f"the kernel matrix of {n:,} samples", size)
 
     def __matmul__(self, V: Array) -> Array:
@@ -127,19 +127,14 @@ class Symmetric:
             np.fill_diagonal(panel[:, part], value)
         return self
 
-    def rows(self, index: Array) -> Array:
-        """The rows at the sorted positions ``index``, in double precision."""
-        require_memory(f"a dense kernel matrix of {self.n:,} samples", 8 * len(index) * self.n)
-        rows = np.empty((len(index), self.n))
-        for part, panel in self.panels:
-            first, last = np.searchsorted(index, [part.start, part.stop])
-            rows[first:last, : part.stop] = panel[index[first:last] - part.start]
-            rows[:first, part] = panel.take(index[:first], axis=1).T
-        return rows
-
     def dense(self) -> Array:
         """The whole matrix, in double precision."""
-        return self.rows(np.arange(self.n))
+        require_memory(f"a dense kernel matrix of {self.n:,} samples", 8 * self.n**2)
+        matrix = np.empty((self.n, self.n))
+        for part, panel in self.panels:
+            matrix[part, : part.stop] = panel
+            matrix[: part.start, part] = panel[:, : part.start].T
+        return matrix
 
 
 def slices(n: int, step: int) -> Iterator[slice]:

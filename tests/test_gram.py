@@ -18,14 +18,13 @@ def textbook(A, X, kernel):
 
 
 @given(st.integers(1, 300), st.integers(1, 9), st.sampled_from(KERNELS), st.floats(-1e4, 1e4))
-def test_gram_products_and_rows_match_the_textbook(n, p, kernel, shift):
+def test_gram_and_its_products_match_the_textbook(n, p, kernel, shift):
     rng = np.random.default_rng(n)
     X, new, V = rng.normal(shift, 1, (n, p)), rng.normal(shift, 1, (7, p)), rng.normal(size=(n, 2))
     X[:, 0] = shift  # A feature that is constant in training, but not in new rows.
     samples, K = Samples(X), textbook(X, X, kernel)
     np.testing.assert_allclose(gram_matrix(X, kernel), K, atol=1e-8)
     np.testing.assert_allclose(samples.gram(kernel) @ V, K @ V, atol=1e-7)
-    np.testing.assert_allclose(samples.gram(kernel).rows(np.arange(0, n, 7)), K[::7], atol=1e-8)
     expected = textbook(new, X, kernel) @ V
     np.testing.assert_allclose(samples.expand(kernel, new, V), expected, atol=1e-7)
 

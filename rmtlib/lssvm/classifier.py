@@ -1,5 +1,6 @@
 """The least-squares support vector machine, as a scikit-learn classifier."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ class LSSVM(ClassifierMixin, BaseEstimator):
         gamma = float(gamma if self.gamma == "auto" else self.gamma)
 
         samples = Samples(X, precision(X, kernel, gamma) if X.dtype == np.float32 else np.float64)
-        alpha, b = solve(samples.gram(kernel), Y, gamma)
+        alpha, b = solve(partial(samples.gram, kernel), Y, gamma)
         column = 0 if binary else slice(None)
         self.classes_, self.kernel_, self.gamma_, self._samples = classes, kernel, gamma, samples
         self.dual_coef_, self.intercept_ = alpha[:, column], b[column]

@@ -9,12 +9,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy.linalg
 
-from rmtlib.checks import Array, require_memory
-from rmtlib.gram import Symmetric, double_centre, slices
-
-DIRECT_SAMPLES = 12_000
-
-Operator = Callable[[Array], Array]
+from rmtlib.checks import Array
+from rmtlib.gram import Symmetric
 
 
 def centre(V: Array) -> Array:
@@ -23,85 +19,72 @@ def centre(V: Array) -> Array:
 
 
 def conjugate_gradients(
-    system: Operator, B: Array, tolerance: float, steps: int, precondition: Operator = np.copy
+    system: Callable[[Array], Array], B: Array, tolerance: float, steps: int
 ) -> Array | None:
     """Solve ``system(X) = B``, column by column. None if that would take more than ``steps``."""
-    X, R = np.zeros_like(B), B.copy()
-    size = np.linalg.norm(B, axis=0)
-    direction, previous = np.zeros_like(B), np.ones(B.shape[1])
-    best = 1.0
+    X, R, direction, best = np.zeros_like(B), B.copy(), B.copy(), 1.0
+    first = squares = np.vecdot(B.T, B.T)
     for step in range(1, steps + 1):
-        active = np.linalg.norm(R, axis=0) > tolerance * size
-        Z = precondition(R)
-        current = np.where(active, np.vecdot(R.T, Z.T), 1)
-        direction = Z + current / previous * direction
-        image = system(direction)
-        length = active * current / np.where(active, np.vecdot(direction.T, image.T), 1)
+        active, image = squares > tolerance**2 * first, system(direction)
+        length = active * squares / np.where(active, np.vecdot(direction.T, image.T), 1)
         X += length * direction
         R -= length * image
-        previous, residual = current, (np.linalg.norm(R, axis=0) / size).max()
-        if residual <= tolerance:
+        previous, squares = np.where(active, squares, 1), np.vecdot(R.T, R.T)
+        direction = R + squares / previous * direction
+        best = min(best, np.sqrt((squares / first).max()))
+        if best <= tolerance:
             return X
-        best = min(best, residual)
         # Give up early when less than half the progress due by now has been made.
-        if not np.isfinite(residual) or (
-            step > max(steps / 8, 4) and best > tolerance ** (step / steps / 2)
-        ):
+        if step > max(steps / 8, 4) and best > tolerance ** (step / steps / 2):
             break
     return None
 
 
-def nystrom(K: Symmetric, ridge: float) -> Operator:
-    """A preconditioner that flattens the top of the spectrum, as seen from some rows of K."""
-    index = np.linspace(0, K.n - 1, min(K.n // 12, 768)).astype(int)
-    rows = K.rows(index)
-    rows -= rows.mean(axis=0)
-    values, vectors = np.linalg.eigh(double_centre(rows[:, index]))
-    rows -= rows.mean(axis=1, keepdims=True)
-    floor = 1e-10 * abs(values).max() + 1e-300
-    whiten = vectors / np.sqrt(np.maximum(abs(values), floor))
-    for part in slices(K.n, 2048):  # Now rowsᵀ rows is Nyström's approximation of P K P.
-        rows[:, part] = whiten.T @ rows[:, part]
-    values, vectors = np.linalg.eigh(rows @ rows.T)
-    core = vectors / (values + ridge + max(values[0], 0)) @ vectors.T
-    return lambda R: R - ((core @ (rows @ R)).T @ rows).T
+def cholesky_solve(S: Symmetric, B: Array) -> Array:
+    """Solve S X = B by a block Cholesky factorisation, which overwrites S.
+
+    LAPACK would need the whole square: at 40,000 samples, 13 GB more.
+    """
+    inverses: list[Array] = []
+    X = B.copy()
+    for part, panel in S.panels:
+        for (block, done), inverse in zip(S.panels, inverses, strict=False):
+            known = panel[:, : block.start] @ done[:, : block.start].T
+            panel[:, block] = (panel[:, block] - known) @ inverse.T
+        left = panel[:, : part.start]
+        inverses.append(np.linalg.inv(np.linalg.cholesky(panel[:, part] - left @ left.T)))
+        X[part] = inverses[-1] @ (X[part] - left @ X[: part.start])
+    for (part, panel), inverse in zip(S.panels[::-1], inverses[::-1], strict=True):
+        X[part] = inverse.T @ X[part]
+        X[: part.start] -= (X[part].T @ panel[:, : part.start]).T
+    return X
 
 
-def factorise_and_solve(K: Symmetric, ridge: float, B: Array) -> Array:
-    """The direct solve: Cholesky, or LDLᵀ where the kernel makes the system indefinite."""
+def solve(build: Callable[[], Symmetric], Y: Array, gamma: float) -> tuple[Array, Array]:
+    """α and b of equation (3), for each column of targets in ``Y``, by the cheapest way.
 
-    def system() -> Array:
-        require_memory(f"the direct solve for {K.n:,} samples", 8 * K.n**2)
-        S = np.zeros((K.n, K.n))  # LAPACK reads one triangle.
-        for part, panel in K.panels:
-            np.subtract(panel, means[: part.stop], out=S[part, : part.stop])
-            S[part, : part.stop] -= centre(means)[part, None]
-        S.flat[:: K.n + 1] += ridge
-        return S.T
+    ``build`` returns a kernel matrix that may be overwritten.
+    """
+    K = build()
+    n, B, ridge, means = K.n, centre(Y), K.n / gamma, K @ np.ones(K.n) / K.n
 
-    means = K @ np.ones(K.n) / K.n
-    try:
-        factor = scipy.linalg.cho_factor(system(), overwrite_a=True, check_finite=False)
-    except np.linalg.LinAlgError:
-        return scipy.linalg.solve(system(), B, assume_a="sym", overwrite_a=True)
-    return scipy.linalg.cho_solve(factor, B, check_finite=False)
+    def as_system(S: Symmetric) -> Symmetric:
+        for part, panel in S.panels:
+            panel -= means[: part.stop]
+            panel -= centre(means)[part, None]
+            # A constant matrix acts on 1 alone, whose eigenvalue it keeps clear of rounding.
+            panel += abs(means).max() / n
+            panel[:, part] += ridge * np.eye(len(panel))
+        return S
 
-
-def solve(K: Symmetric, Y: Array, gamma: float) -> tuple[Array, Array]:
-    """α and b of equation (3), for each column of targets in ``Y``, by the cheapest way."""
-    n, B, ridge = K.n, centre(Y), K.n / gamma
-    tolerance = 1e-9 if K.dtype == np.float64 else 1e-6
-
-    def system(V: Array) -> Array:
-        return centre(K @ V) + ridge * V
-
-    # Iterate for about as long as the direct solve would take. Past DIRECT_SAMPLES its dense copy
-    # is too large and too slow, so a preconditioner gets its turn first.
-    steps = max(24, n // 64) if n <= DIRECT_SAMPLES else 24
-    alpha = conjugate_gradients(system, B, tolerance, steps) if n > 128 else None
-    if alpha is None and n > DIRECT_SAMPLES:
-        alpha = conjugate_gradients(system, B, tolerance, n // 8, nystrom(K, ridge))
+    # Iterate for about as long as the direct solve would take.
+    tolerance, steps = 1e-9 if K.dtype == np.float64 else 1e-6, max(24, n // 64) * (n > 128)
+    alpha = conjugate_gradients(lambda V: centre(K @ V) + ridge * V, B, tolerance, steps)
     if alpha is None:
-        alpha = factorise_and_solve(K, ridge, B)
+        try:
+            alpha = cholesky_solve(as_system(K), B)
+        except np.linalg.LinAlgError:  # An indefinite kernel needs pivoting.
+            S = as_system(build()).dense().T
+            alpha = scipy.linalg.solve(S, B, assume_a="sym", overwrite_a=True)
     alpha = centre(alpha)
-    return alpha, (Y - K @ alpha).mean(axis=0)
+    return alpha, Y.mean(axis=0) - means @ alpha

@@ -13,8 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from rmtlib import LSSVM, AlphaBetaKernel, GaussianKernel, Mixture, PolynomialKernel, lssvm
 from rmtlib.datasets import load_mnist
 from rmtlib.estimate import least_error
-from rmtlib.gram import Samples
-from rmtlib.lssvm import solver, tuning
+from rmtlib.gram import Samples, Symmetric
+from rmtlib.lssvm import tuning
 from rmtlib.lssvm.leave_one_out import LeaveOneOut
 from rmtlib.sampling import splitter
 
@@ -49,11 +49,11 @@ def test_every_solver_agrees_with_the_textbook(n, kernel, exponent):
     assert_textbook(*MODEL.sample(n, rng=n), kernel, 10**exponent, 1e-6)
 
 
-def test_the_preconditioned_solver_agrees_without_a_factorisation(monkeypatch):
-    monkeypatch.delattr(solver, "factorise_and_solve")
-    monkeypatch.setattr(solver, "DIRECT_SAMPLES", 1000)
-    X, y = make_moons(3200, noise=0.3, random_state=0)
-    assert_textbook(X, y, GaussianKernel(0.1), 1e5, 1e-6)
+@pytest.mark.parametrize("gamma", [1e3, 1e9])
+def test_an_ill_conditioned_system_is_solved_in_place(monkeypatch, gamma):
+    monkeypatch.delattr(Symmetric, "dense")
+    X, y = make_moons(1500, noise=0.3, random_state=0)
+    assert_textbook(X, y, GaussianKernel(0.1), gamma, 1e-5)
 
 
 @pytest.mark.parametrize("kernel", [GAUSSIAN, GaussianKernel(1e4), INDEFINITE])
