@@ -112,7 +112,11 @@ def _quadratic_scores(
     T2 = T.map(np.square)
 
     def product(V: Array) -> Array:
-        return a * (T2 @ V) + b * (T @ V)
+        # The columns solve similar systems, so they span few directions: multiply only those.
+        _, sizes, mixing = np.linalg.svd(np.linalg.qr(V, mode="r"), full_matrices=False)
+        mixing = mixing[sizes > 1e-12 * sizes[0]]
+        basis = V @ mixing.T
+        return (T2 @ basis) @ (a * mixing) + (T @ basis) @ (b * mixing)
 
     B = np.tile(centre(y)[:, None], len(ridges))
     alpha = conjugate_gradients(lambda V: centre(product(V)) + ridges * V, B, 1e-7, 40)
