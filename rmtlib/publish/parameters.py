@@ -124,7 +124,8 @@ def declared(notebook: NotebookNode) -> dict[str, Parameter]:
     for node in ast.parse(source).body:
         if isinstance(node, ast.AnnAssign) and node.value:
             name = ast.unparse(node.target)
-            comment = source.encode().splitlines()[node.lineno - 1][node.end_col_offset :].decode()
+            line = source.encode().splitlines()[(node.end_lineno or 1) - 1]
+            comment = line[node.end_col_offset :].decode()
             default = ast.literal_eval(node.value)
             found[name] = Parameter(
                 name, ast.unparse(node.annotation), default, comment.strip("# ")

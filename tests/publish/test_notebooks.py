@@ -26,7 +26,7 @@ def test_a_chapter_is_clean_and_papermill_lists_all_its_parameters(name):
     listed = papermill.inspect_notebook(sources.book_root() / "notebooks" / f"{name}.ipynb")
     assert list(listed) == list(declared)
     for parameter in declared.values():
-        assert parameter.help
+        assert parameter.help == listed[parameter.name]["help"] != ""
         assert parameter.check(parameter.default) == parameter.default
 
 
