@@ -12,7 +12,7 @@ pdf: $(INSTALLED)
 	$(BIN)/rmtlib build --pdf
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

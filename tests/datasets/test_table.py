@@ -3,7 +3,7 @@ import runpy
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy.stats import multivariate_normal
@@ -98,6 +98,7 @@ def test_a_file_as_people_save_it_gives_the_clean_table(load, form):
     index=st.booleans(),
 )
 def test_what_pandas_writes_is_read_back_exactly(load, values, dialect, encoding, name, index):
+    assume("€" not in name[1:])  # After é, ß or ñ, its cp1252 byte can make valid UTF-8.
     frame = pd.DataFrame(np.reshape(values, (4, 3)) + np.pi, columns=["a", "b", "c"])
     text = frame.assign(group=[name, "x"] * 2).to_csv(
         sep=dialect[0], decimal=dialect[1], index=index
