@@ -19,7 +19,6 @@ dependencies:
   - pooch>=1.8
   - psutil>=6
   - threadpoolctl>=3.5
-  - tqdm>=4.66
   - filelock>=3.15
   - ipykernel>=6.29
   - papermill>=2.6
