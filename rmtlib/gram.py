@@ -121,6 +121,10 @@ class Symmetric:
                 target[part] = function(source[part])
         return result
 
+    def copy(self) -> "Symmetric":
+        """A new matrix with the same entries."""
+        return self.map(np.asarray)
+
     def with_diagonal(self, value: float) -> "Symmetric":
         """Set the diagonal to ``value``, in place."""
         for part, panel in self.panels:

@@ -15,6 +15,7 @@ from rmtlib.datasets._checks import check_classes, check_option
 from rmtlib.datasets.home import DataUnavailable, data_home
 from rmtlib.datasets.prepare import standardise
 
+ARCHIVE = "bonn-eeg.zip"
 URL = (
     "https://raw.githubusercontent.com/RYH2077/EEG-Epilepsy-Datasets/"
     "185859ab48bc701c9a10f6bb2b5f76d8e28e4003/Bonn%20EEG%20dataset.zip"
@@ -75,7 +76,7 @@ def load_eeg(
     if count("window", window) > RECORDING_LENGTH:
         raise ValueError(f"window={window} is longer than a recording ({RECORDING_LENGTH} values)")
 
-    archive = data_home() / "bonn-eeg.zip"
+    archive = data_home() / ARCHIVE
     if not archive.exists():
         _download(archive)
     recordings = [_read_set(archive, name) for name in sets]

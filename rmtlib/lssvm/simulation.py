@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -89,8 +88,8 @@ def sweep_scores(X: Array, y: Array, X_test: Array, kernels: list[Kernel], gamma
         return shared
     scores = []
     for kernel in kernels:
-        copy = partial(samples.gram(kernel).map, np.positive)
-        alphas, biases = zip(*(solve(copy, y[:, None], gamma) for gamma in gammas), strict=True)
+        K = samples.gram(kernel)
+        alphas, biases = zip(*(solve(K.copy, y[:, None], gamma) for gamma in gammas), strict=True)
         scores.append(samples.expand(kernel, X_test, np.hstack(alphas)) + np.hstack(biases))
     return np.swapaxes(scores, 1, 2)
 

@@ -83,7 +83,7 @@ def remainders(X: ArrayLike, y: ArrayLike, kernel: Kernel, gamma: float = 1.0) -
         kernel.derivatives(samples.tau, samples.p)[0],
         n / number("gamma", gamma, positive=True),
     )
-    alpha, b = solve(lambda: samples.gram(kernel), targets[:, None], gamma)
+    alpha, b = solve(K.copy, targets[:, None], gamma)
     dense, identity = K.dense(), np.eye(n)
     leading = (identity - gamma * f / (1 + gamma * f) / n) / ridge
     return {

@@ -24,7 +24,7 @@ class Choice(NamedTuple):
 
 
 def thin(Y: Array, size: int) -> Array:
-    """About ``size`` rows, evenly spaced within each class, with at least 8 of a rare one."""
+    """About ``size`` rows, drawn in proportion from each class, with at least 8 of a rare one."""
     if len(Y) <= size:
         return np.arange(len(Y))
     labels = (Y > 0) @ np.arange(1, Y.shape[1] + 1)

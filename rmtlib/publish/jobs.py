@@ -61,7 +61,7 @@ class Job:
 
     def fingerprint(self) -> str:
         """Digest the code, the parameters, the library and the data as they are now."""
-        archive = datasets.data_home() / "bonn-eeg.zip"
+        archive = datasets.data_home() / datasets.eeg.ARCHIVE
         eeg = file_digests([archive]) if self.uses_eeg and archive.is_file() else None
         return digest(self.code, self.changes, self.library, self.file_digests, eeg, _versions())
 

@@ -11,6 +11,7 @@ import yaml
 from nbformat import NotebookNode
 from pydantic import ConfigDict, TypeAdapter
 
+from rmtlib.datasets.pairs import PAIR
 from rmtlib.publish.sources import require_known, tagged
 
 Rule = tuple[str, Callable[[Any], bool]]
@@ -34,7 +35,7 @@ def _dimensions(values: list[int]) -> bool:
 
 
 def _pairs(names: list[str]) -> bool:
-    valid = all(re.fullmatch(r"(\d)-(?!\1)\d|([A-E])-(?!\2)[A-E]", name) for name in names)
+    valid = all(re.fullmatch(PAIR, name) for name in names)
     return valid and any(name[0].isdigit() for name in names)
 
 
