@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: book pdf test lint bench example install constraints clean
+.PHONY: book pdf lab test lint bench example install constraints clean
 
 book: $(INSTALLED)
 	$(BIN)/rmtlib build
 
 pdf: $(INSTALLED)
 	$(BIN)/rmtlib build --pdf
+
+lab: $(INSTALLED)
+	$(BIN)/jupyter lab notebooks
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2

@@ -15,12 +15,14 @@ dependencies:
   - charset-normalizer>=3
   - joblib>=1.4
   - lazy-loader>=0.4
+  - numexpr>=2.10
   - platformdirs>=4
   - pooch>=1.8
   - psutil>=6
+  - python-calamine>=0.3
   - threadpoolctl>=3.5
   - filelock>=3.15
-  - ipykernel>=6.29
+  - ipykernel>=7
   - papermill>=2.6
   - pydantic>=2.8
   - pylatexenc>=2.10,<3
@@ -31,6 +33,7 @@ dependencies:
   - jupyterlab
   - hypothesis
   - jupytext
+  - openpyxl
   - pytest
   - pip
   - pip:

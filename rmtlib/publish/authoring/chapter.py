@@ -113,9 +113,20 @@ class Chapter:
         control = figures.slider_control(label, images, start)
         _show_figure(name, files, caption, alt, drawn[start].get_figwidth(), control)
 
-    def table(self, name: str, frame: pd.DataFrame, *, caption: str, digits: int = 2) -> None:
-        """Show a numbered table with ``digits`` decimals, and export it as CSV and LaTeX."""
-        markdown, files = tables.encode(frame, digits)
+    def table(
+        self,
+        name: str,
+        frame: pd.DataFrame,
+        *,
+        caption: str,
+        digits: int = 2,
+        head: int | None = None,
+    ) -> None:
+        """Show a numbered table with ``digits`` decimals, and export it as CSV and LaTeX.
+
+        With ``head``, the page and the LaTeX have only so many rows. The CSV has them all.
+        """
+        markdown, files = tables.encode(frame, digits, head)
         _show(
             {"text/markdown": f"{markdown}\n\n{caption}"},
             kind="table",

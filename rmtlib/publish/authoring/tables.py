@@ -8,13 +8,13 @@ import pandas as pd
 from rmtlib.publish.authoring import formats
 
 
-def encode(frame: pd.DataFrame, digits: int) -> tuple[str, dict[str, str]]:
-    """Return a table as Markdown, and its CSV and LaTeX files. Only the CSV is not rounded."""
+def encode(frame: pd.DataFrame, digits: int, head: int | None = None) -> tuple[str, dict[str, str]]:
+    """Return a table as Markdown, and its CSV and LaTeX files. Only the CSV is whole and exact."""
     frame = _index_as_columns(frame)
     header = [_heading(column) for column in frame.columns]
     cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     align = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
-    rounded = [[_format(value, digits) for value in row] for row in cells]
+    rounded = [[_format(value, digits) for value in row] for row in cells[:head]]
     escaped = [[formats.escape(text) for text in row] for row in [header, *rounded]]
     files = {
         "csv": formats.csv_table([header, *cells]),
