@@ -5,17 +5,19 @@ from rmtlib.datasets.home import DataUnavailable, data_home
 from rmtlib.datasets.mnist import load_mnist, mnist_mixture
 from rmtlib.datasets.pairs import available_pairs, load_pair
 from rmtlib.datasets.prepare import standardise, subsample
-from rmtlib.datasets.table import Table, example_table, load_table
+from rmtlib.datasets.table import Table, UnusableFile, example_table, load_records, load_table
 
 __all__ = [
     "DataUnavailable",
     "Table",
+    "UnusableFile",
     "available_pairs",
     "data_home",
     "example_table",
     "load_eeg",
     "load_mnist",
     "load_pair",
+    "load_records",
     "load_table",
     "mnist_mixture",
     "standardise",
