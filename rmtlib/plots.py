@@ -18,15 +18,23 @@ from rmtlib.lssvm import ScoreLaw
 # Okabe and Ito's colour-blind-safe palette: "C0", "C1" and so on.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#666666"]
 
+FONT_SIZE = 10  # points
+SMALLEST_FONT = 4  # legible in print
+LARGEST_FONT = 24  # leaves room for the axes
+
 Curves = dict[str, tuple[Array, Array]]
 
 
-def use_style() -> None:
-    """Apply the book's look to all later figures."""
-    plt.rc("axes", prop_cycle=plt.cycler(color=PALETTE), titlesize=10)
+def use_style(font_size: float = FONT_SIZE) -> None:
+    """Apply the book's look to all later figures. ``font_size`` is that of labels, in points."""
+    if not SMALLEST_FONT <= font_size <= LARGEST_FONT:
+        raise ValueError(
+            f"font_size must be from {SMALLEST_FONT} to {LARGEST_FONT} points, not {font_size}"
+        )
+    plt.rc("axes", prop_cycle=plt.cycler(color=PALETTE), titlesize="medium")
     plt.rc("axes.spines", top=False, right=False)
-    plt.rc("font", size=10)
-    plt.rc("legend", frameon=False, fontsize=9)
+    plt.rc("font", size=font_size)
+    plt.rc("legend", frameon=False, fontsize=0.9 * font_size)
     plt.rc("lines", linewidth=1.6, markersize=4)
 
 

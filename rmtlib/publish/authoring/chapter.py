@@ -37,7 +37,7 @@ class Chapter:
     parameters : dict
         The values of this run.
     changed : dict
-        Those that differ from the shipped defaults.
+        Those that differ from the shipped defaults, ``font_size`` aside.
     """
 
     text = staticmethod(formats.escape)
@@ -51,6 +51,7 @@ class Chapter:
         self.name = name
         self.parameters = {key: p.check(namespace[key]) for key, p in self._declared.items()}
         self.changed = parameters.changes(self._declared, self.parameters)
+        self.changed.pop("font_size", None)  # it changes no result, and so no verdict
         namespace.update(self.parameters)
 
     def say(self, markdown: str) -> None:

@@ -1,6 +1,7 @@
 """The book's sources: its table of contents and its chapters."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -50,5 +51,5 @@ def title(notebook: NotebookNode) -> str:
     """Return a notebook's first heading."""
     first = next(cell for cell in notebook.cells if cell.cell_type == "markdown")
     heading = first.source.partition("\n")[0]
-    unlabelled = heading.partition("<!--")[0]
+    unlabelled = re.split("<!--|<span", heading)[0]
     return unlabelled.strip("# ")

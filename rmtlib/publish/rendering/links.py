@@ -4,16 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from rmtlib.publish.authoring.formats import one_line
-from rmtlib.publish.rendering.pages import STATEMENTS
+from rmtlib.publish.rendering.markup import CODE, COMMENT, EQUATION, KIND, LINK, bare_words
 
-# Code is matched first, so that examples of this very syntax are left alone.
-_CODE = r"(?P<code>(?P<ticks>`+)(?s:.*?)(?P=ticks))|"
-_COMMENT = r" *<!-- *(?P<label>[\w-]+) *-->"
-_EQUATION = re.compile(_CODE + r"\$\$" + _COMMENT)
-_HEADING = re.compile(_CODE + r"^(?P<heading>#+ .*?)" + _COMMENT, re.MULTILINE)
-_TARGET = r"#[\w:-]+|[\w./-]+\.(?:md|ipynb)(?:#[\w-]+)?"
-_LINK = re.compile(_CODE + r"(?<!!)\[(?P<text>[^\[\]]*)\]\((?P<target>" + _TARGET + r")\)")
-_KIND = re.compile(rf"(?i)(the )?({'|'.join(STATEMENTS)}|figure|table)|")
+_HEADING = re.compile(CODE + r"^(?P<heading>#+ .*?)" + COMMENT, re.MULTILINE)
 # How MyST defines each kind of label, and the role that refers to it.
 _ROLES = {
     r"\$\$ \(([\w-]+)\)": "eq",
@@ -26,7 +19,7 @@ _ROLES = {
 
 def place_labels(text: str) -> str:
     """Turn the comments that label equations and headings into MyST labels."""
-    text = _EQUATION.sub(lambda m: m["code"] or f"$$ ({m['label']})", text)
+    text = EQUATION.sub(lambda m: m["code"] or f"$$ ({m['label']})", text)
     return _HEADING.sub(lambda m: m["code"] or f"({m['label']})=\n{m['heading']}", text)
 
 
@@ -43,7 +36,7 @@ def resolve(text: str, labels: Mapping[str, str], chapter: str, alone: bool) -> 
         if match["code"]:
             return match[0]
         words = one_line(match["text"])
-        label = match["target"].removeprefix("#")
+        label = match["target"].partition("#")[2]
         if label.startswith("cite-"):
             return f"{words} {{cite:p}}`{label.removeprefix('cite-')}`".lstrip()
         local = label.replace("-", f"-{chapter}-", 1)  # fig-NAME is short for fig-CHAPTER-NAME
@@ -51,12 +44,14 @@ def resolve(text: str, labels: Mapping[str, str], chapter: str, alone: bool) -> 
         role = labels.get(label)
         if role is None:
             return words if alone else match[0]
+        if role != "ref":
+            words = bare_words(words, is_equation=role == "eq")
         if role == "eq":
             return f"{words} {{eq}}`{label}`".lstrip()
-        if role != "ref" and _KIND.fullmatch(words):
+        if role != "ref" and KIND.fullmatch(words):
             return f"{{{role}}}`{label}`"
         if role == "prf:ref":
             return f"{{prf:ref}}`{words} <{label}>`"
         return f"[{words}](#{label})"
 
-    return _LINK.sub(rewrite, text)
+    return LINK.sub(rewrite, text)

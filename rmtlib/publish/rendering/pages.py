@@ -14,11 +14,8 @@ from rmtlib.publish.authoring import claims
 from rmtlib.publish.authoring.formats import escape, fence_around, one_line
 from rmtlib.publish.authoring.sources import tagged
 from rmtlib.publish.execution import results
+from rmtlib.publish.rendering.markup import STATEMENTS, bare_title, with_comments
 
-STATEMENTS = (
-    *("theorem", "corollary", "lemma", "proposition"),
-    *("assumption", "remark", "definition", "exercise"),
-)
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _PIXELS_PER_INCH = 110  # of a figure on a screen that is wide enough
 _SOLUTION_TITLE = re.compile(r"^\*\*Solution\.?\*\*\s*")
@@ -93,13 +90,14 @@ def _body(name: str, notebook: NotebookNode) -> list[NotebookNode | str]:
                 if kind == "exercise":
                     last_exercise = label
             elif cell.cell_type == "markdown" and not tagged(cell, "remove-cell"):
-                cells.append(_SOLUTION_TITLE.sub("", cell.source))
+                cells.append(_SOLUTION_TITLE.sub("", with_comments(cell.source)))
         if is_solution:
             cells.append(directive("solution-end", ""))
     return cells
 
 
 def _statement(kind: str, text: str, default_label: str) -> tuple[str, str]:
+    text = bare_title(with_comments(text), kind)
     first = _FIRST_LINE.match(text)
     assert first  # every part of the pattern is optional
     # "Theorem (Scores)" and "Theorem: Scores" name their kind for Jupyter; the book adds its own.
