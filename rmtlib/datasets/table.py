@@ -252,7 +252,7 @@ def _labels(sheet: Sheet, position: int, complete: bool) -> np.ndarray:
     if sizes.min() == 1:
         raise ValueError(
             f"class {quoted([classes[sizes.argmin()]])} has only one sample, on "
-            f"{sheet.places[np.flatnonzero(y)[first[sizes.argmin()]]]}: correct its label or delete the row"
+            f"{sheet.places[np.flatnonzero(y)[first[sizes.argmin()]]]}: correct its label"
         )
     spellings = Counter(map(fold, classes))
     for what, which in {
