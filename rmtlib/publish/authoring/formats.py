@@ -1,17 +1,13 @@
-"""Text and tables as Markdown, CSV and LaTeX. Text stays text in each."""
+"""Text and tables as Markdown and CSV. Text stays text in each."""
 
 import csv
 import io
 import re
 import string
-import unicodedata
 from collections.abc import Iterable, Sequence
 from numbers import Number
 from typing import Any
 
-from pylatexenc.latexencode import unicode_to_latex
-
-_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _NUMBER = re.compile(r"[+-]?[\d.]+(e[+-]?\d+)?%?")
 
@@ -48,24 +44,6 @@ def markdown_table(rows: Sequence[Sequence[str]], align: str = "") -> str:
     """Return a pipe table of Markdown cells, header first; ``align`` has an l or r a column."""
     rule = ["--:" if side == "r" else ":--" for side in align.ljust(len(rows[0]))]
     return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
-
-
-def latex_table(rows: Sequence[Sequence[str]], align: str) -> str:
-    """Return a ``booktabs`` tabular of text cells, header first."""
-    # The braces stop `\\` and the rules from reading a leading [ or * as their argument.
-    header, *body = ["{}" + " & ".join(map(_latex, row)) + r" \\" for row in rows]
-    opening = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", header, r"\midrule"]
-    closing = [r"\bottomrule", r"\end{tabular}", ""]
-    return "\n".join([*opening, *body, *closing])
-
-
-def _latex(text: str) -> str:
-    line = unicodedata.normalize("NFC", one_line(text))
-    line = unicode_to_latex(line, unknown_char_warning=False).replace("|", r"\textbar{}")
-    for mark, command in _ACCENTS.items():
-        letter = r"(\\ensuremath\{\\[A-Za-z]+\}|[A-Za-z])"
-        line = re.sub(letter + mark, rf"\\ensuremath{{\\{command}{{\1}}}}", line)
-    return line
 
 
 def csv_table(rows: Iterable[Iterable[Any]]) -> str:

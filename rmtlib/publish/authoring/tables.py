@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rmtlib.publish.authoring import formats
+from rmtlib.publish.authoring import formats, latex
 
 
 def encode(frame: pd.DataFrame, digits: int, head: int | None = None) -> tuple[str, dict[str, str]]:
     """Return a table as Markdown, and its CSV and LaTeX files. Only the CSV is whole and exact."""
+    data_columns = frame.shape[1]
     frame = _index_as_columns(frame)
+    keys = max(1, frame.shape[1] - data_columns)  # the columns that name a row
     header = [_heading(column) for column in frame.columns]
     cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     align = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in frame.dtypes)
@@ -18,7 +20,7 @@ def encode(frame: pd.DataFrame, digits: int, head: int | None = None) -> tuple[s
     escaped = [[formats.escape(text) for text in row] for row in [header, *rounded]]
     files = {
         "csv": formats.csv_table([header, *cells]),
-        "tex": formats.latex_table([header, *rounded], align),
+        "tex": latex.table([header, *rounded], align, keys),
     }
     return formats.markdown_table(escaped, align), files
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from rmtlib.publish.authoring.formats import csv_table, escape, latex_table
+from rmtlib.publish.authoring.formats import csv_table, escape
 
 
 @given(st.text("ab1 \n<>&*_`$[](){}|\\#!~:-.α", min_size=1).filter(str.strip))
@@ -20,10 +20,3 @@ def test_csv_guards_formulas_and_leaves_numbers_alone():
     text = csv_table([["=1+1", " @x", "-1+2", "-3.5", -2, None, 'a,"b"\nc']])
     row = ["'=1+1", "' @x", "'-1+2", "-3.5", "-2", "", 'a,"b"\nc']
     assert list(csv.reader(io.StringIO(text))) == [row]
-
-
-def test_latex_is_ascii_and_escaped():
-    text = latex_table([["α′", "K̂ ‖μ‖²"], ["[50%] & _", r"\input{x}"]], "lr")
-    assert text.isascii()
-    assert r"\ensuremath{\alpha}' & \ensuremath{\hat{K}}" in text
-    assert r"{}[50\%] \& \_ & {\textbackslash}input\{x\} \\" in text

@@ -1,0 +1,185 @@
+"""Tables that pdfLaTeX sets on an ``article`` page, with only ``booktabs`` and ``amssymb``.
+
+A table that is too wide is set smaller, with its long cells on several lines. What still does not
+fit continues below, as another ``tabular``. Widths are in ems, and are never underestimated.
+"""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from pylatexenc.latexencode import unicode_to_latex
+
+from rmtlib.publish.authoring.formats import one_line
+
+Cell = list[str]  # its lines
+Row = list[Cell]
+
+# The least that an article's page holds at 10, 11 and 12 points.
+_PAGE_WIDTH = 32.5
+_SMALL_PAGE_WIDTH = 38.5  # in \footnotesize
+_PAGE_LINES = 32  # leaves room for the rules and a caption
+_GAP = 1.2  # between two columns: twice \tabcolsep
+_WIDEST_CELL = 14  # in a table that is too wide: two such columns leave room for others
+_NARROWEST_CELL = 4
+_CELL_LINES = _PAGE_LINES // 2  # a header and a row must fit on one page
+
+# Computer Modern's characters, by their greatest width.
+_WIDTHS = {
+    0.34: " .,:;'!|[]fijl-",
+    0.45: "()cerstzI",
+    0.5: "0123456789ag/*",
+    0.56: "bdhknopquvxyJS",
+    0.79: "ABCDEFGHKLNOPQRTUVXYZw+=<>&_",
+    0.84: "m%#",
+}
+_OTHER_WIDTH = 1.15  # that of a W or of ©, the widest
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
+# What pylatexenc writes without the help of another package or font encoding.
+_PRINTABLE = re.compile(
+    "(?![ÐÞðþĄąĐđĘęĮįŉŊŋŲų])[ -~À-žΑ-ΡΣ-Ωα-ω¡£§©®°±²³µ·¹¿–—‘’“”†•′″‖€ℓℝ←↑→↓∂∈∑−√∞∼≈≠≤≥𝔇]"
+)
+_SCRIPTS = {"<sub>": "textsubscript", "<super>": "textsuperscript"}
+
+
+def table(rows: Sequence[Sequence[str]], align: str, keys: int = 1) -> str:
+    """Return text cells, header first, as LaTeX. Each piece repeats the first ``keys`` columns."""
+    texts = [[_printable(text) for text in row] for row in rows]
+    cells = [[[text] for text in row] for row in texts]
+    if sum(_column_widths(cells)) <= _PAGE_WIDTH:
+        return _pieces(cells, align, [range(len(align))])
+    cells = _narrowed(texts, keys)
+    pieces = _pieces(cells, align, list(_column_groups(_column_widths(cells), keys)))
+    return f"{{\\footnotesize\\setlength{{\\tabcolsep}}{{{_GAP / 2}em}}%\n{pieces}\\par}}\n"
+
+
+def _printable(text: str) -> str:
+    """Keep what pdfLaTeX can print. Spell the rest with simpler characters, or by its code."""
+    return "".join(map(_printable_character, unicodedata.normalize("NFC", one_line(text))))
+
+
+@cache
+def _printable_character(character: str) -> str:
+    if _PRINTABLE.match(character) or character in _ACCENTS:
+        return character
+    parts = unicodedata.normalize("NFKD", character)
+    simpler = "".join(part for part in parts if not unicodedata.combining(part))
+    if not all(map(_PRINTABLE.match, simpler)):
+        return f"[U+{ord(character):04X}]"
+    return character if _script(character) and len(simpler) == 1 else simpler
+
+
+def _script(character: str) -> str | None:
+    """Return the command that lowers or raises a character such as ₁ or ᵀ."""
+    return _SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0])
+
+
+def _encode(line: str) -> str:
+    text = "".join(map(_encode_character, line))
+    for mark, command in _ACCENTS.items():
+        letter = r"(\\ensuremath\{\\[A-Za-z]+\}|[A-Za-z])"
+        text = re.sub(letter + mark, rf"\\ensuremath{{\\{command}{{\1}}}}", text)
+    return text.encode("ascii", "ignore").decode()  # an accent that stands on no letter
+
+
+@cache
+def _encode_character(character: str) -> str:
+    if script := _script(character):
+        return rf"\{script}{{{_encode(unicodedata.normalize('NFKD', character))}}}"
+    if character == "|":
+        return r"\textbar{}"
+    return unicode_to_latex(character, unknown_char_warning=False)
+
+
+@cache
+def _character_width(character: str) -> float:
+    return next((width for width, group in _WIDTHS.items() if character in group), _OTHER_WIDTH)
+
+
+def _width(line: str) -> float:
+    return sum(map(_character_width, line))
+
+
+def _column_widths(cells: Sequence[Row]) -> list[float]:
+    columns = zip(*cells, strict=True)
+    return [_GAP + max(_width(line) for cell in column for line in cell) for column in columns]
+
+
+def _narrowed(texts: Sequence[Sequence[str]], keys: int) -> list[Row]:
+    """Break the cells as little as keeps the table in one piece, if anything does."""
+    widest = min(_WIDEST_CELL, int(_SMALL_PAGE_WIDTH / (keys + 1) - _GAP))
+    for limit in range(widest, _NARROWEST_CELL - 1, -1):
+        cells = [[_lines(text, limit, widest) for text in row] for row in texts]
+        if sum(_column_widths(cells)) <= _SMALL_PAGE_WIDTH:
+            return cells
+    return [[_lines(text, widest, widest) for text in row] for row in texts]
+
+
+def _lines(text: str, limit: int, widest: int) -> Cell:
+    """Break a cell between words to fit ``limit``. Only a word over ``widest`` is cut."""
+    letters = max(1, int(widest / _OTHER_WIDTH))
+    lines = [""]
+    for word in text.split():
+        for part in [word] if _width(word) <= widest else textwrap.wrap(word, letters):
+            joined = f"{lines[-1]} {part}".lstrip()
+            if lines[-1] and _width(joined) > limit:
+                lines.append(part)
+            else:
+                lines[-1] = joined
+    return lines if len(lines) <= _CELL_LINES else [*lines[: _CELL_LINES - 1], "..."]
+
+
+def _column_groups(widths: Sequence[float], keys: int) -> Iterator[list[int]]:
+    """Yield the columns of each piece: the keys, then as many others as fit."""
+    group = list(range(keys))
+    for column in range(keys, len(widths)):
+        if sum(widths[i] for i in [*group, column]) > _SMALL_PAGE_WIDTH:
+            yield group
+            group = list(range(keys))
+        group.append(column)
+    yield group
+
+
+def _pieces(cells: Sequence[Row], align: str, groups: Sequence[Sequence[int]]) -> str:
+    """Return a ``tabular`` for each group of columns and each page of rows."""
+    pieces = []
+    for group in groups:
+        header, *body = [[row[i] for i in group] for row in cells]
+        sides = "".join(align[i] for i in group)
+        pieces += [_tabular(header, page, sides) for page in _pages(body, _height(header))]
+    return "\\par\\bigskip\n".join(pieces)
+
+
+def _height(row: Row) -> int:
+    return max(map(len, row), default=1)
+
+
+def _pages(body: Sequence[Row], header_lines: int) -> Iterator[list[Row]]:
+    page: list[Row] = []
+    for row in body:
+        if header_lines + sum(map(_height, [*page, row])) > _PAGE_LINES:
+            yield page
+            page = []
+        page.append(row)
+    yield page
+
+
+def _tabular(header: Row, body: Sequence[Row], sides: str) -> str:
+    lines = [rf"\noindent\begin{{tabular}}{{{sides}}}", r"\toprule"]
+    lines += [_row(header, sides, "b"), r"\midrule"]
+    lines += [_row(row, sides, "t") for row in body]
+    lines += [r"\bottomrule", r"\end{tabular}", ""]
+    return "\n".join(lines)
+
+
+def _row(row: Row, sides: str, baseline: str) -> str:
+    # The braces stop `\\` and the rules from reading a leading [ or * as their argument.
+    cells = []
+    for lines, side in zip(row, sides, strict=True):
+        text = r" \\ {}".join(map(_encode, lines))
+        if len(lines) > 1:
+            text = rf"\begin{{tabular}}[{baseline}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+        cells.append(text)
+    return "{}" + " & ".join(cells) + r" \\"
