@@ -20,7 +20,7 @@ PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6
 
 FONT_SIZE = 10  # points
 SMALLEST_FONT = 4  # legible in print
-LARGEST_FONT = 24  # leaves room for the axes
+LARGEST_FONT = 20  # leaves room for the axes
 
 Curves = dict[str, tuple[Array, Array]]
 
@@ -52,7 +52,16 @@ def legend(figure: Figure, columns: int = 3) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), list(entries), loc="outside upper center", ncols=columns)
+    handles = list(entries.values())
+    add_legend(figure, columns, handles=handles, labels=list(entries), loc="outside upper center")
+
+
+def add_legend(figure: Figure, columns: int, **options: Any) -> None:
+    """A legend in ``columns`` columns, or in fewer if it would be wider than the figure."""
+    box = figure.legend(ncols=columns, **options)
+    if columns > 1 and box.get_window_extent().width > figure.bbox.width:
+        box.remove()
+        add_legend(figure, columns - 1, **options)
 
 
 def points(axes: Axes, x: ArrayLike, rates: Estimate, marker: str = "o", **look: Any) -> None:
@@ -139,8 +148,14 @@ def draw(axes: Axes, curves: Curves, styles: dict[str, str]) -> None:
 def draw_curve(axes: Axes, style: str, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
     """Draw one curve as a "line", as "bars" or as "points"."""
     if style == "bars":
-        axes.fill_between(x, y, step="mid", alpha=0.45, linewidth=0, **look).sticky_edges.y[:] = [0]
+        axes.stairs(y, _edges(x), fill=True, alpha=0.45, linewidth=0, **look)
     elif style in ("line", "points"):
         axes.plot(x, y, "-" if style == "line" else "o", **look)
     else:
         raise ValueError(f"a curve's style is line, bars or points, not {style!r}")
+
+
+def _edges(centres: ArrayLike) -> Array:
+    """The edges of bars: halfway between their centres, and as far beyond the first and last."""
+    padded = np.pad(np.asarray(centres, dtype=float), 1, mode="reflect", reflect_type="odd")
+    return (padded[1:] + padded[:-1]) / 2

@@ -19,7 +19,9 @@ from matplotlib.figure import Figure
 
 from rmtlib.checks import option
 from rmtlib.datasets import catalogue
-from rmtlib.publish.authoring import PACKAGES, claims, figures, formats, parameters, sources, tables
+from rmtlib.publish.authoring import PACKAGES, claims, figures, formats, parameters, session, tables
+
+_PIXELS_PER_INCH = 100  # of a figure in Jupyter
 
 
 class Chapter:
@@ -28,7 +30,7 @@ class Chapter:
     Parameters
     ----------
     name : str
-        The notebook's file name, without its suffix.
+        The chapter's name in the book: its file name, without the suffix. A copy keeps it.
     namespace : dict
         The notebook's ``globals()``. Its parameters are checked, and converted in place.
 
@@ -44,10 +46,8 @@ class Chapter:
 
     def __init__(self, name: str, namespace: dict[str, Any]) -> None:
         self._start = time.perf_counter()
-        self._declared = parameters.declared(sources.read_chapter(name))
+        self._declared = session.declared(name, namespace)
         self._values: dict[str, Any] = {}
-        for key in _injected_names(namespace):  # papermill only warns of a misspelt name
-            option("parameter name", key, self._declared)
         self.name = name
         self.parameters = {key: p.check(namespace[key]) for key, p in self._declared.items()}
         self.changed = parameters.changes(self._declared, self.parameters)
@@ -83,10 +83,11 @@ class Chapter:
             _show({"text/markdown": markdown}, kind="source", markdown=markdown)
 
     def figure(self, name: str, figure: Figure, *, caption: str, alt: str) -> None:
-        """Show a numbered figure, export it as PDF and PNG, and close it."""
+        """Show a numbered figure, export it as PDF, PNG and CSV, and close it."""
         files = {kind: figures.encode(figure, kind, bbox_inches="tight") for kind in ("png", "pdf")}
+        files["csv"] = figures.encode_numbers({"": figure})
         plt.close(figure)
-        _show_figure(name, files, caption, alt, figure.get_figwidth())
+        self._show_figure(name, files, caption, alt, figure.get_figwidth())
 
     def slider(
         self,
@@ -103,16 +104,18 @@ class Chapter:
     ) -> None:
         """Show a numbered figure with a slider over ``frames``: value, then curve, then (x, y).
 
-        ``start`` is the frame shown first and exported. With ``share``, all frames have the same
-        limits. Other keywords, such as ``xlabel`` or ``ylim``, go to matplotlib's ``Axes.set``.
+        ``start`` is the frame shown first, and that of the PDF and the PNG. The CSV has them all.
+        With ``share``, all frames have the same limits. Other keywords, such as ``xlabel`` or
+        ``ylim``, go to matplotlib's ``Axes.set``.
         """
         drawn = figures.draw_frames(frames, styles or {}, share, **axes)
         images = {value: figures.encode(figure, "png") for value, figure in drawn.items()}
         start = next(iter(frames)) if start is None else start
         files = {"png": images[start], "pdf": figures.encode(drawn[start], "pdf")}
+        files["csv"] = figures.encode_numbers(drawn)
         alt = alt or f"Plot of {', '.join(frames[start])}, for the chosen value of {label}"
         control = figures.slider_control(label, images, start)
-        _show_figure(name, files, caption, alt, drawn[start].get_figwidth(), control)
+        self._show_figure(name, files, caption, alt, drawn[start].get_figwidth(), control)
 
     def table(
         self,
@@ -129,7 +132,7 @@ class Chapter:
         """
         markdown, files = tables.encode(frame, digits, head)
         _show(
-            {"text/markdown": f"{markdown}\n\n{caption}"},
+            {"text/markdown": f"{self._anchors('tab', name)}\n\n{markdown}\n\n{caption}"},
             kind="table",
             name=name,
             caption=caption,
@@ -163,7 +166,7 @@ class Chapter:
         for key in tied:
             option("parameter name", key, self.parameters)
         applicable = self.changed.keys().isdisjoint(tied)
-        _show_claim(
+        self._show_claim(
             name=name,
             origin=origin,
             source=source,
@@ -179,7 +182,7 @@ class Chapter:
         self, name: str, *, source: str, says: str, reason: object, origin: str = "ours"
     ) -> None:
         """Report a claim whose data is missing. ``reason`` is plain text: how to supply it."""
-        _show_claim(
+        self._show_claim(
             name=name,
             origin=origin,
             source=source,
@@ -218,6 +221,39 @@ class Chapter:
             {"text/markdown": markdown}, kind="run", markdown=markdown, run=run, data_sets=data_sets
         )
 
+    def _anchors(self, kind: str, name: str) -> str:
+        """Return the targets of links in Jupyter: from this chapter, and from the others."""
+        labels = (f"{kind}-{name}", f"{kind}-{self.name}-{name}")
+        return "".join(f'<span id="{html.escape(label)}"></span>' for label in labels)
+
+    def _show_figure(
+        self,
+        name: str,
+        files: dict[str, str],
+        caption: str,
+        alt: str,
+        inches: float,
+        control: str = "",
+    ) -> None:
+        """Show the PNG. A viewer that can show a slider prefers its HTML, and LaTeX cannot."""
+        width = round(inches * _PIXELS_PER_INCH)
+        data = {"image/png": files["png"], "text/plain": alt}
+        if control:
+            data["text/html"] = (
+                f'<figure><img src="data:image/png;base64,{files["png"]}" alt="{html.escape(alt)}" '
+                f'width="{width}" style="max-width:100%"><br>{control}</figure>'
+            )
+        item = {"caption": caption, "alt": alt, "files": files, "inches": inches}
+        _show({"text/markdown": self._anchors("fig", name)}, kind="anchor")
+        _show(data, {"image/png": {"width": width, "alt": alt}}, kind="figure", name=name, **item)
+        _show({"text/markdown": caption}, kind="caption")
+
+    def _show_claim(self, **claim: Any) -> None:
+        option("origin", claim["origin"], claims.ORIGINS)
+        anchors = self._anchors("claim", claim["name"])
+        box = f"**{claims.heading(claim)}** {anchors}\n\n{claims.body(claim)}"
+        _show({"text/markdown": "> " + box.replace("\n", "\n> ")}, kind="claim", **claim)
+
     def _parameter_table(self) -> str:
         rows = [("parameter", "value", "meaning")]
         for key, value in self.parameters.items():
@@ -227,32 +263,8 @@ class Chapter:
         return formats.markdown_table(rows)
 
 
-def _injected_names(namespace: Mapping[str, Any]) -> list[str]:
-    """Return the names that papermill set: its injected cell is in IPython's input history."""
-    cells = [cell for cell in namespace.get("In", ()) if cell.startswith("# Parameters\n")]
-    return re.findall(r"^(\w+) = ", "\n".join(cells), re.MULTILINE)
-
-
-def _show(data: dict[str, str], **item: Any) -> None:
+def _show(data: dict[str, str], metadata: Mapping[str, Any] = {}, **item: Any) -> None:
     """Display ``data`` to Jupyter, with ``item`` in the output's metadata for the build."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", item.get("name", "unnamed")):
         raise ValueError(f"name {item['name']!r} must be lower-case letters, digits, - and _")
-    display(data, raw=True, metadata={"rmtlib": item})
-
-
-def _show_figure(
-    name: str, files: dict[str, str], caption: str, alt: str, inches: float, control: str = ""
-) -> None:
-    image = (
-        f'<figure><img src="data:image/png;base64,{files["png"]}" alt="{html.escape(alt)}" '
-        f'width="{inches * 100:.0f}" style="max-width:100%"><br>{control}</figure>'
-    )
-    item = {"caption": caption, "alt": alt, "files": files, "control": control, "inches": inches}
-    _show({"text/html": image}, kind="figure", name=name, **item)
-    _show({"text/markdown": caption}, kind="caption")
-
-
-def _show_claim(**claim: Any) -> None:
-    option("origin", claim["origin"], claims.ORIGINS)
-    box = f"**{claims.heading(claim)}**\n\n{claims.body(claim)}"
-    _show({"text/markdown": "> " + box.replace("\n", "\n> ")}, kind="claim", **claim)
+    display(data, raw=True, metadata={**metadata, "rmtlib": item})

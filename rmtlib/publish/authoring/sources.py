@@ -35,9 +35,14 @@ def chapters() -> list[str]:
     return [Path(page).name for page in pages() if page.startswith("notebooks/")]
 
 
+def notebook_files() -> dict[str, Path]:
+    """Map the name of each notebook to its file, whether or not the table of contents lists it."""
+    return {file.stem: file for file in sorted((book_root() / "notebooks").glob("*.ipynb"))}
+
+
 def read_chapter(name: str) -> NotebookNode:
-    """Return a chapter's notebook, whether or not the table of contents lists it."""
-    files = {file.stem: file for file in sorted((book_root() / "notebooks").glob("*.ipynb"))}
+    """Return a chapter's notebook."""
+    files = notebook_files()
     option("chapter", name, files)
     return nbformat.read(files[name], as_version=4)
 

@@ -14,10 +14,12 @@ from rmtlib.publish.authoring import claims
 from rmtlib.publish.authoring.formats import escape, fence_around, one_line
 from rmtlib.publish.authoring.sources import tagged
 from rmtlib.publish.execution import results
+from rmtlib.publish.rendering import repository
 from rmtlib.publish.rendering.markup import STATEMENTS, bare_title, with_comments
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _PIXELS_PER_INCH = 110  # of a figure on a screen that is wide enough
+_SLIDER = re.compile(r'<label class="slider">.*</label>', re.DOTALL)
 _SOLUTION_TITLE = re.compile(r"^\*\*Solution\.?\*\*\s*")
 _FIRST_LINE = re.compile(r"\s*(?:\*\*(?P<title>.+?)\.?\*\*)?\s*(?:<!-- *(?P<label>[\w-]+) *-->)?")
 
@@ -65,6 +67,9 @@ def chapter_page(name: str, notebook: NotebookNode) -> NotebookNode:
     if run["changed"]:
         values = ", ".join(f"{key} = {run['parameters'][key]}" for key in run["changed"])
         cells.insert(1, directive("note", "", f"This page was run with {escape(values)}."))
+    if links := repository.links(name):
+        line = " · ".join(f"[{words}]({address})" for words, address in links.items())
+        cells.insert(1, directive("container", "repository-links", line))
     cells.append(f"{{download}}`Download this chapter's notebook <../downloads/{name}.ipynb>`")
     return new_notebook(
         cells=[new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells],
@@ -136,7 +141,10 @@ def _code(chapter: str, cell: NotebookNode) -> Iterator[NotebookNode | str]:
 
 
 def _item(output: NotebookNode) -> Mapping[str, Any] | None:
-    return output.get("metadata", {}).get("rmtlib")
+    """Return what an output publishes. A slider's frames are large, so only its HTML has them."""
+    item = output.get("metadata", {}).get("rmtlib")
+    control = _SLIDER.search(output.get("data", {}).get("text/html", ""))
+    return item and {**item, "control": control[0] if control else ""}
 
 
 def _published(chapter: str, item: Mapping[str, Any]) -> str:

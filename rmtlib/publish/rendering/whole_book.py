@@ -9,7 +9,9 @@ from urllib.parse import urlsplit
 from rmtlib.publish.authoring import sources
 from rmtlib.publish.rendering import html_pages
 
-_SCREEN_ONLY = ".toctree-wrapper, details.hide, .caption-text .download, [href$=ipynb]"
+_SCREEN_ONLY = (
+    ".toctree-wrapper, details.hide, .caption-text .download, .repository-links, [href$=ipynb]"
+)
 _DOCUMENT = """<!DOCTYPE html>
 <html lang="en" data-theme="light">
 <head><meta charset="utf-8">{head}</head>

@@ -1,0 +1,71 @@
+"""What a running notebook has declared. It may be a reader's copy, edited since it was shipped.
+
+A kernel knows neither its notebook's file nor its tags, but IPython keeps the cells that it ran.
+"""
+
+import ast
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from nbformat.v4 import new_code_cell, new_notebook
+
+from rmtlib.checks import option
+from rmtlib.publish.authoring import parameters, sources
+from rmtlib.publish.authoring.parameters import Parameter
+
+_INJECTED = "# Parameters\n"  # opens the cell that papermill adds
+
+
+def declared(chapter: str, namespace: Mapping[str, Any]) -> dict[str, Parameter]:
+    """Return the parameters of the running notebook, after checking the names given to papermill.
+
+    One that the book's chapter has keeps the book's default, at which its claims were made.
+    """
+    shipped = {}
+    if chapter in sources.notebook_files():
+        shipped = parameters.declared(sources.read_chapter(chapter))
+    history = namespace.get("In", [])
+    found = {name: parameter for name, parameter in shipped.items() if name in namespace}
+    cell = _parameters_cell(history, shipped)
+    for name, own in _declarations(cell).items():
+        if name not in shipped:
+            found[name] = own
+        elif own.annotation != shipped[name].annotation:
+            found[name] = replace(own, default=shipped[name].default)
+    injected = "\n".join(cell for cell in history if cell.startswith(_INJECTED))
+    for name in _assigned(injected):  # papermill only warns of a misspelt name
+        option("parameter name", name, dict.fromkeys([*found, *_assigned(cell)]))
+    return found
+
+
+def _assigned(cell: str) -> list[str]:
+    return re.findall(r"^(\w+) *(?::[^=\n]+)?=", cell, re.MULTILINE)
+
+
+def _parameters_cell(history: list[str], shipped: Mapping[str, Parameter]) -> str:
+    """Return the last cell that declares a parameter: one of the book's, if it has the chapter."""
+    for cell in reversed(history):
+        names = _declarations(cell).keys()
+        if names & (shipped or names):
+            return cell
+    return ""
+
+
+def _declarations(cell: str) -> dict[str, Parameter]:
+    """Return the lines that declare a parameter. Any other line is the reader's own business."""
+    found: dict[str, Parameter] = {}
+    with suppress(SyntaxError):
+        lines = cell.splitlines()
+        for node in (node for node in ast.parse(cell).body if isinstance(node, ast.AnnAssign)):
+            source = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+            alone = new_notebook(cells=[new_code_cell(source, metadata={"tags": ["parameters"]})])
+            with suppress(ValueError):
+                found |= parameters.declared(alone)
+    return {name: parameter for name, parameter in found.items() if _has_known_type(parameter)}
+
+
+def _has_known_type(parameter: Parameter) -> bool:
+    return set(re.findall(r"\w+", parameter.annotation)) <= {*parameters._TYPES, "None"}
