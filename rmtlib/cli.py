@@ -66,6 +66,10 @@ def _parser() -> argparse.ArgumentParser:
 
     listing = command("list", "show the chapters, or one chapter's parameters")
     listing.add_argument("chapter", nargs="?", metavar="CHAPTER")
+
+    copies = command("notebooks", "copy the chapters to a folder, and replace no file there")
+    copies.add_argument("folder", type=Path, metavar="DIR", help="created if it does not exist")
+    copies.add_argument("--no-solutions", action="store_true", help="a version to hand out")
     return parser
 
 
@@ -85,6 +89,10 @@ def _dispatch(args: argparse.Namespace) -> list[str]:
     if args.command == "list":
         _list(args.chapter)
         return []
+    if args.command == "notebooks":
+        from rmtlib.publish.rendering.copies import copy_chapters
+
+        return copy_chapters(args.folder.expanduser(), solutions=not args.no_solutions)
     from rmtlib.publish.execution import settings, sweep
     from rmtlib.publish.rendering import build
 

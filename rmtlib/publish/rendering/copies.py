@@ -1,0 +1,62 @@
+"""Copies of the chapters, to edit or to hand out."""
+
+import os
+import re
+from itertools import groupby
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
+
+from rmtlib.publish.authoring import sources
+from rmtlib.publish.authoring.sources import tagged
+from rmtlib.publish.execution.folder import write_whole
+
+_BOOK_LINK = re.compile(r"\]\(\.\./(book/[\w.-]+)")
+
+
+def copy_chapters(folder: Path, *, solutions: bool) -> list[str]:
+    """Write the files that ``folder`` lacks, and replace none. Return what went wrong."""
+    files = _files(solutions)
+    missing = [name for name in files if not os.path.lexists(folder / name)]
+    for name in missing:
+        write_whole(folder / name, files[name])
+    kept = [name for name in files if (folder / name).read_bytes() != files[name].encode()]
+    same = len(files) - len(missing) - len(kept)
+    print(f"{folder}: {len(missing)} file(s) written, {same} up to date, {len(kept)} kept")
+    for name in kept:
+        print(f"Kept your {name}, which differs. Move it away to get a new copy.")
+    leaks = [name for name in kept if not solutions and _has_solutions(folder / name)]
+    if leaks:
+        return [f"solutions remain in {', '.join(leaks)}: choose an empty folder for the handout"]
+    return []
+
+
+def _files(solutions: bool) -> dict[str, str]:
+    """Return the chapters, and the pages that they link to, which go in a folder among them."""
+    files = {}
+    for name in sources.chapters():
+        notebook = sources.read_chapter(name)
+        if not solutions:
+            notebook.cells = _without_solutions(notebook.cells)
+        text = nbformat.writes(notebook) + "\n"
+        files[f"{name}.ipynb"] = _BOOK_LINK.sub(r"](\1", text)
+        for page in _BOOK_LINK.findall(text):
+            if (sources.book_root() / page).is_file():  # the report exists only in a built book
+                files[page] = (sources.book_root() / page).read_text("utf-8")
+    return files
+
+
+def _without_solutions(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Put an empty cell, for the student's answer, in the place of each solution."""
+    kept: list[NotebookNode] = []
+    for is_solution, group in groupby(cells, lambda cell: tagged(cell, "solution")):
+        kept += [new_code_cell(id=f"answer-{len(kept)}")] if is_solution else group
+    return kept
+
+
+def _has_solutions(file: Path) -> bool:
+    if file.suffix != ".ipynb":
+        return False
+    return any(tagged(cell, "solution") for cell in nbformat.read(file, as_version=4).cells)
