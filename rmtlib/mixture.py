@@ -19,6 +19,7 @@ ENTRIES: dict[str, Callable[[np.random.Generator, tuple[int, int]], Array]] = {
     "student": lambda rng, shape: rng.standard_t(5, shape) * 0.6**0.5,
 }
 EXCESS_KURTOSIS = {"gaussian": 0, "rademacher": -2, "uniform": -1.2, "student": 6}
+SPIKE = 10  # At r = 1/2 the spike is 6: outside the bulk of a sample with n ≥ p/25.
 
 
 def _toeplitz(p: int, r: float) -> Array:
@@ -34,11 +35,26 @@ def _two_variances(p: int, r: float) -> Array:
     return np.diag(1 + r * side)
 
 
-# Covariances of trace p, from the dimension p and one number r.
+def _spiked(p: int, r: float) -> Array:
+    """Equal variances but for the last, which is 1 + 10 r times the others."""
+    variances = np.ones(p)
+    variances[-1] += SPIKE * r
+    return np.diag(variances / variances.mean())
+
+
+def _power_law(p: int, r: float) -> Array:
+    """Variances of which the i-th largest is proportional to 1/iʳ. The largest is the last."""
+    variances = np.arange(p, 0, -1.0) ** -r
+    return np.diag(variances / variances.mean())
+
+
+# Covariances of trace p, from the dimension p and one number r. All are I at r = 0.
 SHAPES: dict[str, Callable[[int, float], Array]] = {
     "identity": lambda p, r: np.eye(p),
     "toeplitz": _toeplitz,
     "scaled": _two_variances,
+    "spiked": _spiked,
+    "power-law": _power_law,
 }
 
 
@@ -162,9 +178,15 @@ class Mixture:
         r"""The book's test bench: :math:`C_1 = I`, and one knob for each way to differ.
 
         The means lie on the first two axes, a squared distance ``mean_gap`` apart, and
-        :math:`C_2` is ``1 + trace_gap / p`` times R. With r the ``correlation``, R is
-        :math:`r^{|i-j|}` (``"toeplitz"``; Figure 1 of the LS-SVM paper has r = 0.4), diagonal
-        with half its entries 1 + r and half 1 - r (``"scaled"``), or I (``"identity"``).
+        :math:`C_2` is ``1 + trace_gap / p`` times R, which has the trace p. With r the
+        ``correlation``, the ``covariance`` makes R:
+
+        - ``"toeplitz"``: :math:`r^{|i-j|}`. Figure 1 of the LS-SVM paper has r = 0.4;
+        - ``"scaled"``: diagonal, with half its entries 1 - r and half 1 + r;
+        - ``"spiked"``: diagonal, with its last entry 1 + 10 r times the others;
+        - ``"power-law"``: diagonal and increasing, with its i-th largest entry proportional to
+          :math:`i^{-r}`. Its norm grows as :math:`p^r`, and the papers assume a bounded one;
+        - ``"identity"``: I.
 
         Returns
         -------

@@ -52,3 +52,14 @@ def test_draws_from_data_are_disjoint_and_keep_their_labels():
     assert len({*A.flat, *B.flat}) == 60
     assert np.bincount(a).tolist() == [5, 15]
     np.testing.assert_array_equal(a, 1 - A[:, 0] % 2)
+
+
+@pytest.mark.parametrize(
+    ("covariance", "proportional_to"),
+    [("spiked", [1, 1, 1, 6]), ("power-law", [1 / 2, 3**-0.5, 2**-0.5, 1])],
+)
+def test_the_spiked_and_the_power_law_covariance(covariance, proportional_to):
+    _, C = Mixture.two_classes(4, covariance=covariance, correlation=0.5).covariances
+    np.testing.assert_allclose(C, np.diag(proportional_to) * 4 / sum(proportional_to))
+    _, C = Mixture.two_classes(4, covariance=covariance).covariances
+    np.testing.assert_array_equal(C, np.eye(4))
