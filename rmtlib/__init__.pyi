@@ -5,6 +5,7 @@ from . import papers as papers
 from . import plots as plots
 from .clustering.estimator import KernelSpectralClustering as KernelSpectralClustering
 from .kernels import AlphaBetaKernel as AlphaBetaKernel
+from .kernels import FunctionKernel as FunctionKernel
 from .kernels import GaussianKernel as GaussianKernel
 from .kernels import Kernel as Kernel
 from .kernels import PolynomialKernel as PolynomialKernel

@@ -1,11 +1,17 @@
 """Kernel functions f and their derivatives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from rmtlib.checks import Array, number
+from rmtlib.checks import Array, number, option
+from rmtlib.derivatives import differentiate
+
+# A hand-written derivative may be off by this share of itself, as a rounded constant makes it,
+OWN_SLACK = 1e-3
+SHARED_SLACK = 1e-6  # and by this share of both, as finite differences make a derivative of 0.
 
 
 class Argument(NamedTuple):
@@ -47,6 +53,9 @@ ARGUMENTS = {
 class Kernel(Protocol):
     r"""What rmtlib asks of a kernel. Any object with these three members will do.
 
+    :class:`FunctionKernel` makes one from f alone. The derivatives of a hand-written kernel are
+    compared with its values wherever they are used, and refused if the two disagree.
+
     Attributes
     ----------
     argument : {"distance", "inner"}
@@ -81,10 +90,51 @@ def check_kernel(kernel: Any, argument: str | None = None) -> Kernel:
         and callable(kernel)
         and hasattr(kernel, "derivatives")
     ):
-        raise ValueError(f"kernel must be an object such as GaussianKernel(1.0), got {kernel!r}")
+        raise ValueError(f"kernel must be a kernel object, got {kernel!r}: {_advice(kernel)}")
     if argument not in (None, kernel.argument):
         raise ValueError(f"this result needs a kernel whose argument is {argument!r}: {kernel!r}")
     return kernel
+
+
+def _advice(given: Any) -> str:
+    """What to pass in the place of something that is not a kernel."""
+    if isinstance(given, type):
+        return f"pass an instance, {given.__name__}(...), and not the class"
+    if hasattr(given, "argument") or hasattr(given, "derivatives"):
+        return (
+            "give it __call__(t, p), derivatives(t, p) and an argument of 'distance' or 'inner', "
+            "or pass FunctionKernel(f)"
+        )
+    if callable(given):
+        return "pass FunctionKernel(f), for a function f of one number t = ‖x - y‖²/p"
+    return "pass GaussianKernel(sigma2) for an RBF kernel, or FunctionKernel(f) for any f(t)"
+
+
+def is_built_in(kernel: Kernel) -> bool:
+    """Whether a kernel's formulas are ours. A subclass may have changed one and not the others."""
+    return type(kernel) in (GaussianKernel, PolynomialKernel, AlphaBetaKernel, Identity)
+
+
+def checked_derivatives(kernel: Kernel, t: float, p: int) -> tuple[float, float, float]:
+    """f(t), f′(t) and f″(t). Those of a hand-written kernel must agree with its values."""
+    stated = kernel.derivatives(t, p)
+    if is_built_in(kernel) or type(kernel) is FunctionKernel:
+        return stated
+    if np.shape(stated) != (3,):
+        raise ValueError(f"a kernel's derivatives are three numbers, f, f′ and f″, got {stated!r}")
+
+    found, errors = differentiate(lambda points: kernel(points, p), t)
+    powers = (abs(t) or 1.0) ** np.arange(3)
+    variation = abs(found[1:]) @ powers[1:]
+    slack = OWN_SLACK * abs(found) + SHARED_SLACK * variation / powers + 10 * errors
+    for order, name in enumerate(["f", "f′", "f″"]):
+        if not abs(stated[order] - found[order]) <= slack[order]:
+            raise ValueError(
+                f"the kernel's derivatives disagree with its values: it states {name}({t:g}) = "
+                f"{stated[order]:g}, and they give {found[order]:g}. "
+                "Correct it, or let FunctionKernel(f) find the derivatives"
+            )
+    return stated
 
 
 @dataclass(frozen=True)
@@ -198,3 +248,65 @@ class AlphaBetaKernel(Quadratic):
         df = -self.alpha / (2 * p**0.5)
         d2f = self.beta / 2
         return PolynomialKernel.from_derivatives(tau, 0, df, d2f)
+
+
+@dataclass(frozen=True)
+class FunctionKernel:
+    r"""Any function f as a kernel. Its derivatives are found numerically.
+
+    The theory needs f to be smooth at the limit of t, and refuses a kink there. The estimators
+    only need finite values.
+
+    Parameters
+    ----------
+    f : callable
+        A function of t, entry by entry. One that takes single numbers only, as ``math.exp`` does,
+        is slower. The kernel can be pickled if ``f`` can, which a ``lambda`` cannot.
+    argument : {"distance", "inner"}
+        Whether :math:`t = \|x - y\|^2/p`, or :math:`t = x^T y/p` with the data centred.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlib import FunctionKernel, Mixture, lssvm
+    >>> laplace = FunctionKernel(lambda t: np.exp(-np.sqrt(t)))
+    >>> model = Mixture.two_classes(p=200, mean_gap=9)
+    >>> round(lssvm.asymptotic_scores(model, laplace, n=100).error(), 3)
+    0.138
+    """
+
+    f: Callable[[Any], Any]
+    argument: str = "distance"
+
+    def __post_init__(self) -> None:
+        if not callable(self.f):
+            raise ValueError(f"f must be a function, such as lambda t: np.exp(-t), got {self.f!r}")
+        option("argument", self.argument, ARGUMENTS)
+
+    def __call__(self, t: Array, p: int = 0) -> Array:
+        t = np.asarray(t, dtype=float)  # Not every f is safe in single precision.
+        with np.errstate(all="ignore"):  # Those who use the values refuse NaN and infinity.
+            try:
+                values = np.asarray(self.f(t.copy()))  # f may write into its argument.
+            except (TypeError, ValueError, ArithmeticError):
+                values = np.empty(0)
+            if values.shape != t.shape:
+                values = np.reshape([self._at(point) for point in t.ravel().tolist()], t.shape)
+        if np.iscomplexobj(values):
+            values = np.where(values.imag == 0, values.real, np.nan)
+        return values.astype(float, copy=False)
+
+    def _at(self, t: float) -> complex:
+        """f at one point. Outside its domain, ``math`` raises an error where NumPy gives NaN."""
+        try:
+            return complex(self.f(t))
+        except (ValueError, ArithmeticError):
+            return np.nan
+        except TypeError as error:
+            raise ValueError(f"f must take one number t, and return one number: {error}") from error
+
+    def derivatives(self, t: float, p: int = 0) -> tuple[float, float, float]:
+        """f(t), f′(t) and f″(t)."""
+        self(np.array(t))  # An f of the wrong form is refused here, by name.
+        f, df, d2f = differentiate(self, number("t", t)).values.tolist()
+        return f, df, d2f

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from rmtlib.checks import Array
 from rmtlib.clustering.graph import DISTANCE, NearestNeighbours
-from rmtlib.clustering.matrix import expansion
+from rmtlib.clustering.matrix import eigenvalue_shift
 from rmtlib.clustering.partition import Affinity, Partition
 from rmtlib.kernels import Kernel
 from rmtlib.linalg import Samples
@@ -49,7 +49,7 @@ def embed(samples: Samples, kernel: Kernel, result: Partition, X: Array) -> Arra
     sample x_i that is nearest to it. So the samples themselves get their own entries.
     """
     v = result.embedding
-    shift = expansion(kernel, samples.tau, samples.p).shift
+    shift = eigenvalue_shift(samples, kernel)
     mu = result.eigenvalues / np.sqrt(samples.p) - shift
 
     sums = []

@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rmtlib.checks import Array, finite, labelled
-from rmtlib.kernels import ARGUMENTS, Kernel, check_kernel
+from rmtlib.derivatives import NotSmoothError
+from rmtlib.kernels import (
+    ARGUMENTS,
+    FunctionKernel,
+    Kernel,
+    check_kernel,
+    checked_derivatives,
+    is_built_in,
+)
 from rmtlib.linalg import Samples, Symmetric
 from rmtlib.memory import require_memory
 from rmtlib.mixture import Mixture, check_mixture
@@ -27,10 +35,23 @@ def expansion(kernel: Kernel, tau: float, p: int) -> Expansion:
     The kernel's argument is its limit plus s xᵀy/p, so each derivative gains a factor s.
     """
     argument = ARGUMENTS[kernel.argument]
-    f, df, d2f = kernel.derivatives(argument.limit(tau), p)
+    f, df, d2f = checked_derivatives(kernel, argument.limit(tau), p)
     slope = argument.product * df
     curvature = argument.product**2 * d2f
     return Expansion(alpha=slope * np.sqrt(p), beta=curvature / 2, shift=f + tau / 2 * slope)
+
+
+def eigenvalue_shift(samples: Samples, kernel: Kernel) -> float:
+    """The constant f(0) + τ f′(0), from the kernel's values alone. It is 0 if f has a kink there.
+
+    It moves all eigenvalues alike and changes no cluster, so clustering needs no derivatives.
+    """
+    p = samples.p
+    by_values = FunctionKernel(lambda t: kernel(t, p), kernel.argument)
+    try:
+        return expansion(kernel if is_built_in(kernel) else by_values, samples.tau, p).shift
+    except NotSmoothError:
+        return 0.0
 
 
 def shifted_gram(samples: Samples, kernel: Kernel) -> Symmetric:

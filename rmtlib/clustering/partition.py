@@ -10,7 +10,7 @@ from sklearn.metrics.cluster import contingency_matrix
 
 from rmtlib.checks import Array, finite
 from rmtlib.clustering.graph import DISTANCE, NearestNeighbours, first_copies, graph_eigenpairs
-from rmtlib.clustering.matrix import expansion
+from rmtlib.clustering.matrix import eigenvalue_shift
 from rmtlib.kernels import Kernel, check_kernel
 from rmtlib.linalg import Samples, Symmetric, leading, precision
 
@@ -103,7 +103,7 @@ def kernel_eigenpairs(
     """The largest eigenvalues of Ǩ = √p (K + (f(0) + τ f′(0)) P), and their eigenvectors."""
     p = samples.p
     K = samples.gram(kernel) if t is None else t.map(lambda entries: kernel(entries, p))
-    K = K.with_diagonal(expansion(kernel, samples.tau, p).shift)
+    K = K.with_diagonal(eigenvalue_shift(samples, kernel))
     constant = np.full((samples.n, 1), samples.n**-0.5)
     values, vectors = leading(K.__matmul__, constant, wanted, rng)
     return np.sqrt(p) * values, vectors

@@ -7,7 +7,7 @@ import numpy as np
 
 from rmtlib.checks import Array
 from rmtlib.clustering.cavity import Cavity, Eigenvectors
-from rmtlib.kernels import Kernel
+from rmtlib.kernels import Kernel, checked_derivatives
 from rmtlib.mixture import Mixture
 from rmtlib.quadrature import gauss_hermite
 
@@ -35,7 +35,7 @@ def check_expansion(model: Mixture, kernel: Kernel) -> None:
     centres = (mu @ mu.T / p).reshape(-1, 1)
     deviations = (np.sqrt(model.cross_traces) / p).reshape(-1, 1)
     t = centres + deviations * nodes
-    f, df, d2f = kernel.derivatives(0.0, p)
+    f, df, d2f = checked_derivatives(kernel, 0.0, p)
     kept = df * t + d2f * t**2 / 2
     remainder = kernel(t, p) - f - kept
     ratio = np.sqrt(np.sum(remainder**2 @ weights) / np.sum(kept**2 @ weights))

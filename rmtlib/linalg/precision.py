@@ -3,7 +3,7 @@
 import numpy as np
 
 from rmtlib.checks import Array
-from rmtlib.kernels import ARGUMENTS, GaussianKernel, Kernel
+from rmtlib.kernels import ARGUMENTS, GaussianKernel, Kernel, is_built_in
 from rmtlib.linalg.samples import Samples
 
 FEW_ROWS = 128  # Below so many rows,
@@ -20,7 +20,7 @@ def precision(X: Array, kernel: Kernel, gamma: float = 0.0) -> type:
 
     It cannot if the variations of f are lost beside its size, if values near the ends of the
     single-precision range occur, or if γ makes the LS-SVM system amplify rounding errors (its
-    condition number is about γ max|f|).
+    condition number is about γ max|f|). Nor can it if f has a cusp at the distance 0.
     """
     if len(X) < FEW_ROWS:
         return np.float64
@@ -28,11 +28,21 @@ def precision(X: Array, kernel: Kernel, gamma: float = 0.0) -> type:
     K = probe.gram(kernel).dense()
     size = abs(K).max()
     spread = K[np.triu_indices(len(K), 1)].std()
+    if _has_cusp(kernel, probe, size):
+        return np.float64
     varies = size < MOST_AMPLIFICATION * spread
     well_conditioned = gamma * size < MOST_AMPLIFICATION
     if varies and well_conditioned and _in_range(size) and _in_range(probe.tau):
         return np.float32
     return np.float64
+
+
+def _has_cusp(kernel: Kernel, samples: Samples, size: float) -> bool:
+    """Whether f magnifies the rounding error of a small distance, as exp(-√t) does."""
+    if is_built_in(kernel) or not ARGUMENTS[kernel.argument].is_never_negative:
+        return False
+    at_zero, nearby = kernel(np.array([0, ROUNDING * samples.tau]), samples.p)
+    return abs(nearby - at_zero) > MOST_AMPLIFICATION * ROUNDING * size
 
 
 def least_rough_ridge(samples: Samples, kernel: Kernel, n: int) -> float:
@@ -69,7 +79,7 @@ def decisive_scores(
     wherever x is, because f decays faster than the error in its argument grows.
     """
     worthwhile = samples.dtype == np.float64 and samples.p >= FEW_FEATURES and len(X) >= FEW_ROWS
-    if not (worthwhile and isinstance(kernel, GaussianKernel) and _in_range(kernel.sigma2)):
+    if not (worthwhile and type(kernel) is GaussianKernel and _in_range(kernel.sigma2)):
         return samples.expand(kernel, X, weights) + offset
 
     reach = 1 + samples.squared_norms.max() / (samples.p * kernel.sigma2)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rmtlib.checks import Array
-from rmtlib.kernels import ARGUMENTS, Kernel
+from rmtlib.kernels import ARGUMENTS, Kernel, is_built_in
 from rmtlib.linalg.blocks import cache_slices, slices
 from rmtlib.linalg.packed import Panel, Symmetric
 
@@ -17,6 +17,7 @@ NORM = -2
 ONE = -1
 
 NEW_ROWS = 512  # New points are taken so many at a time, which bounds the memory.
+RESIDUE = 32  # Rounding leaves up to so many ε ‖x‖²/p of the distance between equal rows.
 
 
 def row_key(row: Array) -> bytes:
@@ -115,5 +116,13 @@ class Samples:
         """Replace t by f(t)."""
         for part in cache_slices(*t.shape):
             if ARGUMENTS[kernel.argument].is_never_negative:
-                np.abs(t[part], out=t[part])  # Rounding can leave a distance just below 0.
+                self._clear_residues(kernel, t[part])
             t[part] = kernel(t[part], self.p)
+
+    def _clear_residues(self, kernel: Kernel, t: Array) -> None:
+        """Rounding leaves the distance between equal rows just beside 0, on either side."""
+        if is_built_in(kernel):
+            np.abs(t, out=t)
+        else:  # f may have a cusp at 0: the square root of 1e-16 is 1e-8.
+            norms = self.squared_norms[: t.shape[1]] / self.p
+            t[t < RESIDUE * np.finfo(t.dtype).eps * norms] = 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rmtlib.checks import Array, Seed, count
-from rmtlib.kernels import Kernel, check_kernel
+from rmtlib.kernels import Kernel, check_kernel, checked_derivatives
 from rmtlib.lssvm.classifier import LSSVM
 from rmtlib.lssvm.simulation import Simulation
 from rmtlib.mixture import Mixture, check_mixture
@@ -34,7 +34,8 @@ def score_noises(
     """
     check_mixture(model, two_classes=True)
     p = model.p
-    _, df, d2f = check_kernel(kernel, "distance").derivatives(model.tau, p)
+    check_kernel(kernel, "distance")
+    _, df, d2f = checked_derivatives(kernel, model.tau, p)
     X, b = train
     x, a = test
     mu1, mu2 = model.means
@@ -58,7 +59,7 @@ def gaussian_scores(
     G : array of shape (n_test,)
     """
     N1, N2, N3 = score_noises(model, kernel, train, test)
-    _, df, d2f = kernel.derivatives(model.tau, model.p)
+    _, df, d2f = checked_derivatives(kernel, model.tau, model.p)
     _, b = train
     _, a = test
     mu1, mu2 = model.means

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rmtlib.checks import Array, Seed, count, finite, number
 from rmtlib.estimate import Estimate
-from rmtlib.kernels import Identity, Kernel, Quadratic, check_kernel
+from rmtlib.kernels import Identity, Kernel, Quadratic, check_kernel, is_built_in
 from rmtlib.linalg import Samples, solve_quadratics
 from rmtlib.lssvm.decisions import targets
 from rmtlib.lssvm.solver import solve
@@ -122,7 +122,7 @@ def simulate(
 
 def _scores(samples: Samples, Y: Array, X_test: Array, kernels: list[Any], gammas: Array) -> Array:
     """g on the test points, of shape (kernels, gammas, n_test, m), for m columns of targets."""
-    all_quadratic = all(isinstance(kernel, Quadratic) for kernel in kernels)
+    all_quadratic = all(is_built_in(f) and isinstance(f, Quadratic) for f in kernels)
     if all_quadratic and len({kernel.argument for kernel in kernels}) == 1 and Y.shape[1] == 1:
         shared = _quadratic_scores(samples, Y[:, 0], X_test, kernels, gammas)
         if shared is not None:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from rmtlib.checks import Array, count, finite, labelled, number, option
 from rmtlib.estimate import operator_norm
 from rmtlib.gram import gram_matrix
-from rmtlib.kernels import Kernel, PolynomialKernel, check_kernel
+from rmtlib.kernels import Kernel, PolynomialKernel, check_kernel, checked_derivatives
 from rmtlib.lssvm.law import SIGNS, ScoreLaw
 from rmtlib.mixture import Mixture, check_mixture
 from rmtlib.papers import liao_couillet as paper
@@ -37,7 +37,7 @@ def asymptotic_scores(model: Mixture, kernel: Kernel, n: int, gamma: float = 1.0
     mu1, mu2 = model.means
     C1, C2 = model.covariances
     c1, c2 = model.proportions
-    _, df, d2f = kernel.derivatives(model.tau, model.p)
+    _, df, d2f = checked_derivatives(kernel, model.tau, model.p)
     D = paper.signal(mu1, mu2, C1, C2, df, d2f)
     noises = [paper.noises(Ca, mu1, mu2, C1, C2, c1, c2, n, df, d2f) for Ca in (C1, C2)]
     means = paper.score_means(D, c1, c2, gamma)
@@ -61,7 +61,8 @@ def polynomial_conditions(kernel: PolynomialKernel, tau: float) -> paper.Conditi
     Conditions
         Four booleans: ``positive``, ``decreasing``, ``convex`` and ``no_root``. Use ``all`` on it.
     """
-    f, df, d2f = check_kernel(kernel, "distance").derivatives(number("tau", tau), 1)
+    check_kernel(kernel, "distance")
+    f, df, d2f = checked_derivatives(kernel, number("tau", tau), 1)
     return paper.polynomial_conditions(f, df, d2f)
 
 
@@ -75,7 +76,8 @@ def taylor_matrix(X: ArrayLike, kernel: Kernel, tau: float, order: int = 2) -> A
     X = finite("X", X, 2)
     p = X.shape[1]
     option("order", order, (0, 1, 2))
-    derivatives = np.array(check_kernel(kernel, "distance").derivatives(tau, p))
+    check_kernel(kernel, "distance")
+    derivatives = np.array(checked_derivatives(kernel, tau, p))
     derivatives[order + 1 :] = 0
     K = gram_matrix(X, PolynomialKernel.from_derivatives(tau, *derivatives))
     np.fill_diagonal(K, kernel(np.zeros(1), p))
@@ -97,7 +99,7 @@ def remainders(X: ArrayLike, y: ArrayLike, kernel: Kernel, gamma: float = 1.0) -
     n, p = X.shape
     targets = SIGNS[classes]
     tau = 2 * X.var(axis=0).mean()  # The mean of all the distances ‖xᵢ - xⱼ‖²/p.
-    f_tau = kernel.derivatives(tau, p)[0]
+    f_tau = checked_derivatives(kernel, tau, p)[0]
 
     K = gram_matrix(X, kernel)
     S_inv = np.linalg.inv(K + n / gamma * np.eye(n))
