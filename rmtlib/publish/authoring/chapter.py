@@ -222,9 +222,12 @@ class Chapter:
         )
 
     def _anchors(self, kind: str, name: str) -> str:
-        """Return the targets of links in Jupyter: from this chapter, and from the others."""
-        labels = (f"{kind}-{name}", f"{kind}-{self.name}-{name}")
-        return "".join(f'<span id="{html.escape(label)}"></span>' for label in labels)
+        """Return the targets of links in Jupyter: from this chapter, and from the others.
+
+        JupyterLab looks for the second attribute when a link comes from another notebook.
+        """
+        far = html.escape(f"{kind}-{self.name}-{name}")
+        return f'<span id="{kind}-{name}"></span><span id="{far}" data-jupyter-id="{far}"></span>'
 
     def _show_figure(
         self,

@@ -70,7 +70,8 @@ def _number(notebook: NotebookNode, chapter: str, chapter_number: int) -> dict[s
             return match[0]
         number = f"{chapter_number}.{next(equations)}"
         places[match["label"]] = Place(chapter, number, is_equation=True)
-        return f"\\tag{{{number}}}\n{match[0]}"
+        # The anchor comes first, since Jupyter scrolls it to the top of the window.
+        return f'<span id="{match["label"]}"></span>\n$${match["formula"]}\\tag{{{number}}}\n$$'
 
     def anchor(match: re.Match[str]) -> str:
         if match["code"]:

@@ -19,7 +19,7 @@ _ROLES = {
 
 def place_labels(text: str) -> str:
     """Turn the comments that label equations and headings into MyST labels."""
-    text = EQUATION.sub(lambda m: m["code"] or f"$$ ({m['label']})", text)
+    text = EQUATION.sub(lambda m: m["code"] or f"$${m['formula']}$$ ({m['label']})", text)
     return _HEADING.sub(lambda m: m["code"] or f"({m['label']})=\n{m['heading']}", text)
 
 

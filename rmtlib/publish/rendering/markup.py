@@ -9,7 +9,8 @@ STATEMENTS = (
 # Code is matched first, so that examples of this very syntax are left alone.
 CODE = r"(?P<code>(?P<ticks>`+)(?s:.*?)(?P=ticks))|"
 COMMENT = r" *<!-- *(?P<label>[\w-]+) *-->"
-EQUATION = re.compile(CODE + r"\$\$" + COMMENT)
+_FORMULA = r"\$\$(?P<formula>(?s:(?!\$\$).)*?)"
+EQUATION = re.compile(CODE + _FORMULA + r"\$\$" + COMMENT)
 # A link to a label, to a page or to both. A citation can have its source's address in front.
 _TARGET = r"#[\w:-]+|[\w./-]+\.(?:md|ipynb)(?:#[\w-]+)?|[^\s()#]+#cite-[\w:-]+"
 LINK = re.compile(CODE + r"(?<!!)\[(?P<text>[^\[\]]*)\]\((?P<target>" + _TARGET + r")\)")
@@ -17,14 +18,17 @@ LINK = re.compile(CODE + r"(?<!!)\[(?P<text>[^\[\]]*)\]\((?P<target>" + _TARGET 
 KIND = re.compile(rf"(?i)(the )?({'|'.join(STATEMENTS)}|figure|table)|")
 
 _NUMBER = r"\d+\.\d+"
-_ANCHOR = re.compile(
-    CODE + rf'(?:\\tag\{{{_NUMBER}\}}\n(?P<dollars>\$\$ ))?<span id="(?P<label>[\w-]+)"></span>'
-)
+_SPAN = r'<span id="(?P<label>[\w-]+)"></span>'
+_ANCHOR = re.compile(CODE + _SPAN)
+_NUMBERED_EQUATION = re.compile(CODE + _SPAN + r"\n" + _FORMULA + rf"\\tag\{{{_NUMBER}\}}\n\$\$")
 
 
 def with_comments(text: str) -> str:
     """Turn the anchors that Jupyter needs back into comments, and drop the equations' numbers."""
-    return _ANCHOR.sub(lambda m: m["code"] or f"{m['dollars'] or ''}<!-- {m['label']} -->", text)
+    text = _NUMBERED_EQUATION.sub(
+        lambda m: m["code"] or f"$${m['formula']}$$ <!-- {m['label']} -->", text
+    )
+    return _ANCHOR.sub(lambda m: m["code"] or f"<!-- {m['label']} -->", text)
 
 
 def bare_words(words: str, is_equation: bool) -> str:

@@ -8,7 +8,8 @@ import pytest
 from rmtlib.publish.authoring import sources
 from rmtlib.publish.rendering import for_jupyter, html_pages
 
-NUMBERED = re.compile(r'(?:\\tag\{|^\*\*\w+ )(\d+\.\d+)(?:\}\n\$\$|.*\*\*) <span id="([\w-]+)"')
+EQUATION = r'<span id="([\w-]+)"></span>\n\$\$[^$]*\\tag\{(\d+\.\d+)\}'
+STATEMENT = r'(?m)^\*\*\w+ (\d+\.\d+).*\*\* <span id="([\w-]+)"'
 BARE = r"(?i)\[(the )?(equation|figure|table|theorem|lemma|proposition|assumption|remark)?\]\("
 
 
@@ -17,8 +18,8 @@ def text_of(name):
 
 
 def numbers_in_jupyter(name):
-    cells = sources.read_chapter(name).cells
-    return {label: number for cell in cells for number, label in NUMBERED.findall(cell.source)}
+    statements = {label: number for number, label in re.findall(STATEMENT, text_of(name))}
+    return statements | dict(re.findall(EQUATION, text_of(name)))
 
 
 def numbers_in_book(html, name):
