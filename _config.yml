@@ -1,5 +1,5 @@
 title: Random matrices and kernel methods
-author: The rmtlib authors
+author: the rmtlib contributors
 copyright: ""
 only_build_toc_files: true
 
