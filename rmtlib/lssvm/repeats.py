@@ -22,7 +22,7 @@ def originals(X: Array, classes: Array) -> Array:
     _, first, groups = np.unique(pairs, return_index=True, return_inverse=True)
 
     disagreements = len(first) - len(counts)
-    if disagreements > MOST_DISAGREEMENT * np.sum(counts > 1) or _is_crowded(X):
+    if disagreements > MOST_DISAGREEMENT * np.sum(counts > 1) or is_crowded(X):
         return np.arange(len(X))
     return first[groups]
 
@@ -32,7 +32,7 @@ def without_copies(X: Array, classes: Array) -> Array:
     return np.unique(originals(X, classes))
 
 
-def _is_crowded(X: Array) -> bool:
+def is_crowded(X: Array) -> bool:
     """Whether the features are discrete, and have too few combinations for the rows to differ."""
     combinations = 1
     for column in X.T:

@@ -1,0 +1,24 @@
+"""The report on a reader's own table. No error in it comes from rows that tuned the model."""
+
+from rmtlib.study.clusters import Clusters, find_clusters
+from rmtlib.study.curve import Curve, error_curve
+from rmtlib.study.data import Data
+from rmtlib.study.differences import Differences, compare_classes
+from rmtlib.study.tables import class_errors, curve_points, row_by_row
+from rmtlib.study.validation import Measurement, Rate, cross_validate
+
+__all__ = [
+    "Clusters",
+    "Curve",
+    "Data",
+    "Differences",
+    "Measurement",
+    "Rate",
+    "class_errors",
+    "compare_classes",
+    "cross_validate",
+    "curve_points",
+    "error_curve",
+    "find_clusters",
+    "row_by_row",
+]

@@ -1,0 +1,73 @@
+"""Whether a table has clusters, how many, and which row is in which. No label is used."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rmtlib.checks import Array, Seed
+from rmtlib.clustering import GaussianTest, KernelSpectralClustering, single_gaussian_test
+from rmtlib.clustering.null import CLEAR_SCORE, ROWS_A_CLUSTER, WELL_APART
+from rmtlib.datasets import UnusableFile
+from rmtlib.study.cores import threads_for
+from rmtlib.study.data import Data
+
+
+class Clusters(NamedTuple):
+    """The test against one Gaussian, and the clustering of all rows.
+
+    Attributes
+    ----------
+    test : GaussianTest
+    model : KernelSpectralClustering
+        Fitted with the test's number of clusters, unless another was asked for.
+    labels : array of shape (n,)
+        Each row's cluster, from 1, the largest first.
+    embedding : array of shape (n, max(k - 1, 1))
+    numbers_only : bool
+        Whether categorical columns were left out.
+    """
+
+    test: GaussianTest
+    model: KernelSpectralClustering
+    labels: Array
+    embedding: Array
+    numbers_only: bool
+
+    @property
+    def are_apart(self) -> bool:
+        """Whether the test saw a gap between clusters, and not only a shape that is no Gaussian."""
+        splits = self.test.splits
+        return any(s.score > CLEAR_SCORE and s.separation > WELL_APART for s in splits)
+
+
+def find_clusters(data: Data, k: int | None = None, pool: int = 2000, rng: Seed = None) -> Clusters:
+    """Test at most ``pool`` independent rows for clusters, then cluster all rows.
+
+    Categories are groups by definition, so they are left out if any numeric column varies.
+
+    Returns
+    -------
+    Clusters
+    """
+    rng = np.random.default_rng(rng)
+    numeric = data.encoded[:, : data.gaps.shape[1]]
+    numbers_only = bool(np.ptp(numeric, axis=0).any())
+    X = numeric if numbers_only else data.encoded
+
+    _, independent = np.unique(data.units, return_index=True)
+    # Filled cells share one value, and could pass for a cluster.
+    complete = independent[~data.gaps[independent].any(axis=1)]
+    tested = complete if 2 * len(complete) >= len(independent) else independent
+    most = max(pool, 2 * ROWS_A_CLUSTER)
+    with threads_for((min(len(X), most), X.shape[1])):
+        test = single_gaussian_test(X[tested], max_samples=most, rng=rng)
+
+    _, distinct, copy_of = np.unique(data.copies, return_index=True, return_inverse=True)
+    if k and k > len(distinct):
+        raise UnusableFile(f"{data.source}: {len(distinct)} different rows make no {k} clusters")
+    model = KernelSpectralClustering(k or test.n_clusters, random_state=rng)
+    with threads_for(X.shape):
+        model.fit(X[distinct])
+    labels = model.labels_[copy_of]
+    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+    return Clusters(test, model, ranks[labels] + 1, model.embedding_[copy_of], numbers_only)

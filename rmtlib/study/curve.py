@@ -1,0 +1,203 @@
+"""The error against the number of rows: measured, predicted by the theory, and forecast.
+
+The labelled rows are cut in two. One half tunes and trains. The other tests, and is the pool from
+which the theory predicts. Then the halves change places.
+"""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from rmtlib.checks import Array, Seed
+from rmtlib.lssvm import learning_curve
+from rmtlib.lssvm.pool import REACH, SMALLEST
+from rmtlib.sampling import thin
+from rmtlib.study.cores import side_by_side
+from rmtlib.study.data import Data
+from rmtlib.study.validation import INFLATION, Measurement, Rate, deal, with_interval
+
+FEWEST_ROWS = 2  # Of each class, in a training set or a pool.
+MOST_TRIALS = 10  # By default, a point rests on so many training sets,
+TRIAL_ROWS = 4000  # or, in a larger table, on as many as make up this number of rows.
+CLEAR = 1.645  # A fall of so many standard errors comes by chance once in twenty.
+# If the part of the error that rows can remove goes as 1/√n, then the step from n to 2n gains
+# 1 - 1/√2 of what the step from n/4 to n did. If the error goes on as a power of n, it gains half.
+USUAL_SHARE = 1 - 0.5**0.5
+GREATEST_SHARE = 0.5
+ONE_POINT = 0.01
+
+
+class Curve(NamedTuple):
+    """Errors by training size.
+
+    Attributes
+    ----------
+    measured : dict of Rate
+        Of the whole procedure: on a quarter of the rows, on half, and in the cross-validation.
+    predicted : dict of Rate
+        By :func:`rmtlib.lssvm.learning_curve`, for a quarter, half and all of the rows.
+    refusal : str
+        Why ``predicted`` lacks some of these sizes, if it does.
+    forecast : Rate or None
+        With twice the rows. Its interval reaches from "the fall goes on undiminished" to "it has
+        stopped". None unless the classifier clearly beats guessing: else there is no trend.
+    trend : {"falling", "flat", "unclear"}
+        Whether the measured fall is beyond chance, or too small for twice the rows to gain a point,
+        or neither. Unless it is falling, the forecast's value is the measured error.
+    """
+
+    measured: dict[int, Rate]
+    predicted: dict[int, Rate]
+    refusal: str
+    forecast: Rate | None
+    trend: str
+
+
+class Split(NamedTuple):
+    """A mask of the labelled rows that test, the other half of the rows, and half of that."""
+
+    tested: Array
+    half: Array
+    quarter: Array
+
+
+def error_curve(
+    data: Data,
+    measurement: Measurement,
+    trials: int | None = None,
+    pool: int = 2000,
+    rng: Seed = None,
+) -> Curve:
+    """Measure and predict the error with fewer rows, and forecast it with twice as many.
+
+    Each point rests on ``trials`` training sets, rounded up to an even number. The theory sees at
+    most ``pool`` rows at a time.
+
+    Returns
+    -------
+    Curve
+    """
+    rng = np.random.default_rng(rng)
+    rows = data.labelled
+    N = len(rows)
+    halvings = math.ceil((trials or min(TRIAL_ROWS / N, MOST_TRIALS)) / 2)
+    sizes = np.array([round(N / 4), round(N / 2), N])
+
+    splits = []
+    for _ in range(halvings):
+        side = deal(data, 2, rng)
+        for tested in (side == 0, side == 1):
+            splits.append(Split(tested, rows[~tested], _half_of(data, rows[~tested], rng)))
+    run = partial(_run, data, sizes, pool)
+    mistakes, predictions, refusals = zip(
+        *side_by_side(run, splits, data.encoded.shape), strict=True
+    )
+    risks = np.sum(mistakes, axis=0) / halvings  # (2, N): each row's share of mistakes.
+    refusal = max(refusals)
+
+    units = data.units[rows]
+    quarter = round(np.mean([len(split.quarter) for split in splits]))
+    trained = round(N - N / len(np.unique(measurement.folds)))
+    measured = {
+        quarter: with_interval(risks[0].mean(), units),
+        int(sizes[1]): with_interval(risks[1].mean(), units),
+        trained: measurement.error,
+    }
+
+    predicted = {}
+    if not refusal:
+        seen = units[thin(data.classes[rows], 2 * pool)]
+        means = zip(sizes.tolist(), np.mean(predictions, axis=0), strict=True)
+        predicted = {n: with_interval(error, seen) for n, error in means if np.isfinite(error)}
+        if N not in predicted:
+            refusal = f"a pool of {pool:,} rows predicts up to {REACH * pool:,}"
+
+    if not measurement.beats_guessing or quarter >= trained:
+        return Curve(measured, predicted, refusal, None, "unclear")
+    gains = risks[0] - (measurement.predicted != data.classes[rows])
+    trend = _trend(gains, units)
+    forecast = _forecast(measured, 2 * N, trend == "falling")
+    return Curve(measured, predicted, refusal, forecast, trend)
+
+
+def _run(data: Data, sizes: Array, pool: int, split: Split) -> tuple[Array, Array | None, str]:
+    """One split's mistakes after a quarter and after half, and its predictions or their refusal."""
+    tested = data.labelled[split.tested]
+    models = [data.fit(split.quarter), data.fit(split.half)]
+    mistakes = np.zeros((2, len(data.labelled)), dtype=bool)
+    for wrong, model in zip(mistakes, models, strict=True):
+        wrong[split.tested] = model.predict(data.X[tested]) != data.classes[tested]
+    try:
+        return mistakes, _predict(data, models[1], tested, sizes, pool), ""
+    except ValueError as refusal:
+        return mistakes, None, str(refusal)
+
+
+def _half_of(data: Data, rows: Array, rng: np.random.Generator) -> Array:
+    """Half of each class's rows, but two at least. A unit's rows come and go together."""
+    luck = rng.random(data.units.max() + 1)[data.units]
+    kept = []
+    for label in np.unique(data.classes[rows]):
+        members = rows[data.classes[rows] == label]
+        size = max((len(members) + rng.integers(2)) // 2, FEWEST_ROWS)
+        kept.append(members[np.argsort(luck[members], kind="stable")[:size]])
+    return np.sort(np.concatenate(kept))
+
+
+def _predict(data: Data, model: Pipeline, rows: Array, sizes: Array, most: int) -> Array:
+    """The theory's error at the settings of a fit that never saw ``rows``. NaN is out of reach."""
+    k = len(data.names)
+    independent = data.one_of_each(data.units, rows)
+    counts = np.bincount(data.classes[independent], minlength=k)
+    if counts.min() < FEWEST_ROWS or counts.sum() < SMALLEST:
+        raise ValueError(
+            f"it takes {2 * SMALLEST} independent rows, and {2 * FEWEST_ROWS} of every class"
+        )
+    pool = independent[thin(data.classes[independent], most)]
+
+    # Sizes count independent rows. The whole table is so exactly twice this half.
+    shares = sizes / sizes[-1]
+    n = 2 * len(independent) * shares
+    in_reach = (n >= max(SMALLEST, k)) & (n <= REACH * len(pool))
+    errors = np.full(len(sizes), np.nan)
+    if in_reach.any():
+        classifier = model[-1]
+        features = classifier.features(model[0].transform(data.X[pool]))
+        gamma = classifier.gamma_ * 2 * shares  # The ridge n/γ stays, as it does in the tuning.
+        threshold = float(classifier.threshold_) if k == 2 else "auto"
+        errors[in_reach], _ = learning_curve(
+            features,
+            data.classes[pool],
+            classifier.kernel_,
+            n[in_reach],
+            gamma[in_reach],
+            threshold,
+        )
+    return errors
+
+
+def _trend(gains: Array, units: Array) -> str:
+    """Judge the fall from each row's gain between the smallest training size and the largest."""
+    fall = gains.mean()
+    by_unit = np.bincount(units, gains - fall)
+    variance = INFLATION * (np.sum(by_unit**2) + 1)  # One more, for a change that no row showed.
+    margin = CLEAR * np.sqrt(variance) / len(gains)
+    if fall > margin:
+        return "falling"
+    return "flat" if GREATEST_SHARE * (fall + margin) < ONE_POINT else "unclear"
+
+
+def _forecast(measured: dict[int, Rate], n: int, is_falling: bool) -> Rate:
+    """Carry the curve on from its last point, by a share of its fall in logarithms."""
+    first, last = min(measured), max(measured)
+    earlier = measured[first].value
+    error, low, high = measured[last]
+    ratio = error / earlier if error < earlier else 1.0
+    fourfold = ratio ** (math.log(4) / math.log(last / first))
+    doublings = math.log2(n / last)
+    usual = fourfold ** (USUAL_SHARE * doublings) if is_falling else 1.0
+    greatest = fourfold ** (GREATEST_SHARE * doublings)
+    return Rate(error * usual, low * greatest, high)

@@ -1,0 +1,67 @@
+"""Rows that are not independent. If one trains and its twin tests, the error looks too small."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import scale
+
+from rmtlib.checks import Array
+from rmtlib.linalg import row_key
+from rmtlib.lssvm.repeats import MOST_LEVELS, is_crowded
+
+NEIGHBOURS = 5  # A row is nearly a copy of another that is nearer than
+NEAR = 0.15  # this share of the distance to its fifth neighbour.
+FEW_COLUMNS = 5  # With fewer continuous columns, rows come as near as that by chance.
+FEW_SUBJECTS = 10  # An identifier with fewer values names batches or sites, not subjects.
+
+
+def copies(X: Array, classes: Array) -> Array:
+    """A number for each row, shared by rows that are copies of each other, or nearly so."""
+    numbers: dict[bytes, int] = {}
+    equal = np.array([numbers.setdefault(row_key(row), len(numbers)) for row in X])
+    if is_crowded(X):
+        return _copies_among_chance_repeats(equal, classes)
+    _, first = np.unique(equal, return_index=True)
+    return _near_copies(X[first])[equal]
+
+
+def _copies_among_chance_repeats(equal: Array, classes: Array) -> Array:
+    """A few discrete features repeat by nature, and new rows will have such twins too.
+
+    But if every labelled pattern occurs a multiple of m times, the table was pasted m times.
+    """
+    pairs = np.column_stack([equal, classes])
+    _, patterns, counts = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
+    times = np.gcd.reduce(counts)
+    places = np.argsort(np.argsort(patterns, kind="stable"))
+    return places // times
+
+
+def _near_copies(X: Array) -> Array:
+    """The same for distinct rows: replicates, or copies that were rounded in another way."""
+    n = len(X)
+    levels = np.count_nonzero(np.diff(np.sort(X, axis=0), axis=0), axis=0) + 1
+    if np.count_nonzero(levels > MOST_LEVELS) < FEW_COLUMNS:
+        return np.arange(n)
+    search = NearestNeighbors(n_neighbors=NEIGHBOURS).fit(scale(X).astype(np.float32))
+    distances, neighbours = search.kneighbors()
+    rows, ranks = np.nonzero(distances < NEAR * distances[:, -1:])
+    return _linked(n, rows, neighbours[rows, ranks])
+
+
+def units(copies: Array, identifiers: Array) -> Array:
+    """A number for each independent unit: rows that are copies, or that share an identifier."""
+    n = len(copies)
+    _, subjects = np.unique(identifiers, return_inverse=True)
+    if subjects.max() + 1 < FEW_SUBJECTS:
+        return copies
+    named = np.flatnonzero(identifiers != "")
+    # Copies are the first n nodes of a graph and subjects the next n. A row links one of each.
+    return _linked(2 * n, copies[named], n + subjects[named])[copies]
+
+
+def _linked(nodes: int, starts: Array, ends: Array) -> Array:
+    """The connected component of each node of a graph."""
+    graph = sparse.coo_array((np.ones(len(starts)), (starts, ends)), shape=(nodes, nodes))
+    return connected_components(graph, directed=False)[1]
