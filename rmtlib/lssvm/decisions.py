@@ -87,7 +87,7 @@ def calibrate(decisions: Array, classes: Array) -> float:
     that could be any. That keeps the slope finite when no held-out sample is misclassified.
     """
     n = len(classes)
-    k = classes.max() + 1
+    k = max(decisions.shape[1], 2)
     targets = (n * np.eye(k)[classes] + 1) / (n + k)
     unit = np.sqrt(np.mean(decisions**2)) or 1.0
 

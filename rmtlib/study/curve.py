@@ -84,13 +84,14 @@ def error_curve(
     rows = data.labelled
     N = len(rows)
     halvings = math.ceil((trials or min(TRIAL_ROWS / N, MOST_TRIALS)) / 2)
-    sizes = np.array([round(N / 4), round(N / 2), N])
 
     splits = []
     for _ in range(halvings):
         side = deal(data, 2, rng)
         for tested in (side == 0, side == 1):
             splits.append(Split(tested, rows[~tested], _half_of(data, rows[~tested], rng)))
+    quarter = round(np.mean([len(split.quarter) for split in splits]))
+    sizes = np.array([quarter, round(N / 2), N])
     run = partial(_run, data, sizes, pool)
     mistakes, predictions, refusals = zip(
         *side_by_side(run, splits, data.encoded.shape), strict=True
@@ -99,7 +100,6 @@ def error_curve(
     refusal = max(refusals)
 
     units = data.units[rows]
-    quarter = round(np.mean([len(split.quarter) for split in splits]))
     trained = round(N - N / len(np.unique(measurement.folds)))
     measured = {
         quarter: with_interval(risks[0].mean(), units),

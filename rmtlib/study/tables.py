@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline
 from rmtlib.study.clusters import Clusters
 from rmtlib.study.curve import Curve
 from rmtlib.study.data import UNLABELLED, Data
-from rmtlib.study.validation import Measurement, class_probabilities, with_interval
+from rmtlib.study.validation import Measurement, calibrated, class_probabilities, with_interval
 
 PER_CENT = ["error (%)", "95% from", "to"]
 
@@ -31,8 +31,8 @@ def row_by_row(
         predicted[data.labelled] = measurement.predicted
         probability[data.labelled] = measurement.probability
     new = np.flatnonzero(data.classes == UNLABELLED)
-    if final and len(new):
-        probabilities = class_probabilities(final, data, new)
+    if measurement and final and len(new):
+        probabilities = calibrated(class_probabilities(final, data, new), measurement.slope)
         predicted[new] = probabilities.argmax(axis=1)
         probability[new] = probabilities.max(axis=1)
 

@@ -8,6 +8,7 @@ from scipy.stats import rankdata
 from sklearn.pipeline import Pipeline
 
 from rmtlib.checks import Array, Seed
+from rmtlib.lssvm.decisions import calibrate, log_probabilities
 from rmtlib.study.cores import side_by_side
 from rmtlib.study.data import Data
 
@@ -16,6 +17,7 @@ MANY_ROWS = 1000  # Up to so many rows there are ten folds, and beyond it five.
 # Row i helps to predict row j, and j to predict i, so their mistakes go together. On noise that
 # doubles the variance of a cross-validated mean, as if there were half as many rows.
 INFLATION = 2
+LEAST_PROBABILITY = 1e-6  # Not 0, so that one mislabelled row cannot decide the calibration.
 
 
 class Rate(NamedTuple):
@@ -47,7 +49,9 @@ class Measurement(NamedTuple):
     predicted : array
         The class that a fit on the other folds gave.
     probability : array
-        That fit's probability for it.
+        That fit's probability for it, at the slope that suits the other folds.
+    slope : float
+        The one that suits all folds: see :func:`calibrated`.
     error : Rate
     guessing : float
         The error of always answering the largest class.
@@ -60,6 +64,7 @@ class Measurement(NamedTuple):
     folds: Array
     predicted: Array
     probability: Array
+    slope: float
     error: Rate
     guessing: float
     pvalue: float
@@ -97,13 +102,21 @@ def cross_validate(data: Data, rng: Seed = None) -> Measurement:
     side_by_side(hold_out, np.unique(fold_of), data.encoded.shape)
     predicted = probabilities.argmax(axis=1)
 
+    logarithms = _logarithms(probabilities)
+    probability = np.empty(len(rows))
+    for fold in np.unique(fold_of):
+        others = fold_of != fold
+        slope = calibrate(logarithms[others], classes[others])
+        probability[~others] = calibrated(probabilities[~others], slope).max(axis=1)
+
     confusion = np.zeros((k, k), dtype=int)
     np.add.at(confusion, (classes, predicted), 1)
     independent = np.isin(rows, data.one_of_each(data.units, rows))
     return Measurement(
         folds=fold_of,
         predicted=predicted,
-        probability=probabilities.max(axis=1),
+        probability=probability,
+        slope=calibrate(logarithms, classes),
         error=with_interval(np.mean(predicted != classes), data.units[rows]),
         guessing=float(1 - np.bincount(classes).max() / len(rows)),
         pvalue=rank_test(probabilities[independent], classes[independent], fold_of[independent]),
@@ -134,6 +147,19 @@ def class_probabilities(model: Pipeline, data: Data, rows: Array) -> Array:
     probabilities = np.zeros((len(rows), len(data.names)))
     probabilities[:, model.classes_] = model.predict_proba(data.X[rows])
     return probabilities
+
+
+def calibrated(probabilities: Array, slope: float) -> Array:
+    """Each probability to the power ``slope``, rescaled so that a row sums to 1.
+
+    A fit takes its confidence from the rows that tuned it, and twins among them fool it. A slope
+    below 1 takes the excess back, and leaves the predicted class as it is.
+    """
+    return np.exp(log_probabilities(_logarithms(probabilities), slope))
+
+
+def _logarithms(probabilities: Array) -> Array:
+    return np.log(np.maximum(probabilities, LEAST_PROBABILITY))
 
 
 def rank_test(probabilities: Array, classes: Array, folds: Array) -> float:
