@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from rmtlib.checks import Array, Seed
 from rmtlib.lssvm import learning_curve
+from rmtlib.lssvm.decisions import targets
 from rmtlib.lssvm.pool import REACH, SMALLEST
 from rmtlib.sampling import thin
 from rmtlib.study.cores import side_by_side
@@ -131,7 +132,7 @@ def _run(data: Data, sizes: Array, pool: int, split: Split) -> tuple[Array, Arra
     for wrong, model in zip(mistakes, models, strict=True):
         wrong[split.tested] = model.predict(data.X[tested]) != data.classes[tested]
     try:
-        return mistakes, _predict(data, models[1], tested, sizes, pool), ""
+        return mistakes, _predict(data, models[1], split, sizes, pool), ""
     except ValueError as refusal:
         return mistakes, None, str(refusal)
 
@@ -147,10 +148,10 @@ def _half_of(data: Data, rows: Array, rng: np.random.Generator) -> Array:
     return np.sort(np.concatenate(kept))
 
 
-def _predict(data: Data, model: Pipeline, rows: Array, sizes: Array, most: int) -> Array:
-    """The theory's error at the settings of a fit that never saw ``rows``. NaN is out of reach."""
+def _predict(data: Data, model: Pipeline, split: Split, sizes: Array, most: int) -> Array:
+    """The theory's error from the tested rows, at the others' settings. NaN is out of reach."""
     k = len(data.names)
-    independent = data.one_of_each(data.units, rows)
+    independent = data.one_of_each(data.units, data.labelled[split.tested])
     counts = np.bincount(data.classes[independent], minlength=k)
     if counts.min() < FEWEST_ROWS or counts.sum() < SMALLEST:
         raise ValueError(
@@ -159,23 +160,19 @@ def _predict(data: Data, model: Pipeline, rows: Array, sizes: Array, most: int) 
     pool = independent[thin(data.classes[independent], most)]
 
     # Sizes count independent rows. The whole table is so exactly twice this half.
-    shares = sizes / sizes[-1]
-    n = 2 * len(independent) * shares
+    n = 2 * len(independent) * sizes / sizes[-1]
     in_reach = (n >= max(SMALLEST, k)) & (n <= REACH * len(pool))
     errors = np.full(len(sizes), np.nan)
     if in_reach.any():
         classifier = model[-1]
-        features = classifier.features(model[0].transform(data.X[pool]))
-        gamma = classifier.gamma_ * 2 * shares  # The ridge n/γ stays, as it does in the tuning.
-        threshold = float(classifier.threshold_) if k == 2 else "auto"
-        errors[in_reach], _ = learning_curve(
-            features,
-            data.classes[pool],
-            classifier.kernel_,
-            n[in_reach],
-            gamma[in_reach],
-            threshold,
-        )
+        X = classifier.features(model[0].transform(data.X[pool]))
+        y = data.classes[pool]
+        threshold: float | str = "auto"
+        if k == 2:  # What carries over to other rows is its distance from the mean target.
+            tuned_on = data.classes[data.one_of_each(data.copies, split.half)][classifier.support_]
+            threshold = classifier.threshold_ - targets(tuned_on).mean() + targets(y).mean()
+        curve = learning_curve(X, y, classifier.kernel_, n[in_reach], classifier.gamma_, threshold)
+        errors[in_reach] = curve.mean
     return errors
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler
 
 from rmtlib.checks import Array
 from rmtlib.linalg import row_key
@@ -44,7 +44,8 @@ def _near_copies(X: Array) -> Array:
     levels = np.count_nonzero(np.diff(np.sort(X, axis=0), axis=0), axis=0) + 1
     if np.count_nonzero(levels > MOST_LEVELS) < FEW_COLUMNS:
         return np.arange(n)
-    search = NearestNeighbors(n_neighbors=NEIGHBOURS).fit(scale(X).astype(np.float32))
+    standardised = StandardScaler().fit_transform(X).astype(np.float32)
+    search = NearestNeighbors(n_neighbors=NEIGHBOURS).fit(standardised)
     distances, neighbours = search.kneighbors()
     rows, ranks = np.nonzero(distances < NEAR * distances[:, -1:])
     return _linked(n, rows, neighbours[rows, ranks])

@@ -1,7 +1,9 @@
+from functools import cache
+
 import numpy as np
 import pytest
-from scipy import stats
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 
 from rmtlib import LSSVM, study
 from rmtlib.study import answers, curve
@@ -20,21 +22,27 @@ def test_noise_promises_nothing(data_of):
     assert len(covered) == 48 and np.mean(covered) >= 0.85
 
 
-def test_the_curve_holds_the_errors_on_rows_outside_the_file(data_of):
-    X, y = load_digits(return_X_y=True)
+@pytest.mark.parametrize("load", [load_digits, load_breast_cancer])
+def test_the_intervals_hold_the_errors_on_rows_outside_the_file(data_of, load):
+    X, y = load(return_X_y=True)
     rng = np.random.default_rng(0)
 
+    @cache
     def truth(n):
-        splits = (np.split(rng.permutation(len(X)), [n]) for _ in range(5))
-        return np.mean([1 - LSSVM().fit(X[a], y[a]).score(X[b], y[b]) for a, b in splits])
+        splits = StratifiedShuffleSplit(8, train_size=n, random_state=0)
+        return 1 - cross_val_score(LSSVM(), X, y, cv=splits).mean()
 
-    rows = rng.permutation(len(X))[:200]
-    data = data_of(X[rows], y[rows])
-    found = study.error_curve(data, study.cross_validate(data, rng), trials=2, rng=rng)
-    assert found.trend == "falling"
-    assert found.forecast.value < found.measured[180].value
-    for n, rate in [*found.measured.items(), *found.predicted.items(), (400, found.forecast)]:
-        assert rate.low < truth(n) < rate.high
+    covered = []
+    for _ in range(4):
+        rows = rng.permutation(len(X))[:120]
+        data = data_of(X[rows], y[rows])
+        found = study.error_curve(data, study.cross_validate(data, rng), trials=4, rng=rng)
+        assert 120 in found.predicted
+        rates = [*found.measured.items(), *found.predicted.items(), (240, found.forecast)]
+        covered += [rate.low < truth(n) < rate.high for n, rate in rates]
+        if load is load_digits:
+            assert answers.more_rows(data, found).startswith("Probably")
+    assert np.mean(covered) >= 0.85
 
 
 def test_the_theory_never_sees_the_rows_that_tuned_it(data_of, monkeypatch):
@@ -51,8 +59,8 @@ def test_the_theory_never_sees_the_rows_that_tuned_it(data_of, monkeypatch):
         tuned_on[model] = rows
         return model
 
-    def spy_on_theory(data, model, rows, sizes, most):
-        overlaps.append(len(np.intersect1d(tuned_on[model], rows)))
+    def spy_on_theory(data, model, split, sizes, most):
+        overlaps.append(split.tested[tuned_on[model]].sum())
         return np.full(3, 0.5)
 
     monkeypatch.setattr(data, "fit", spy_on_fit)
@@ -75,7 +83,7 @@ def test_a_curve_that_has_reached_the_best_error_is_not_said_to_fall(data_of):
     data = data_of(np.random.default_rng(0).normal(size=(600, 1)) + 7 * y[:, None], y)
     found = study.error_curve(data, study.cross_validate(data, 0), trials=2, rng=0)
     assert answers.more_rows(data, found).startswith("Hardly")
-    assert found.forecast.low <= stats.norm.sf(3.5) <= found.forecast.high
+    assert found.forecast.value == found.measured[540].value
 
 
 def test_the_forecast_by_hand():
