@@ -1,60 +1,69 @@
-"""Numbers as spreadsheets write them, with a decimal point or a decimal comma."""
+"""Numbers as people write them, with a decimal point or a decimal comma."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
 
 import numpy as np
 
-from rmtlib.datasets._sheet import Sheet
+from rmtlib.datasets._sheet import Sheet, UnusableFile
 
-_SPACERS = " '’\u00a0\u202f"
-_GROUPING = {".": "," + _SPACERS, ",": "." + _SPACERS}
-_PATTERN = {
-    mark: re.compile(
-        rf"[-+−]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:[eE][-+−]?\d+)?"
-    )
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "."}
+NO_NUMBER = MISSING | {"none", "-"}  # These two can also name a class or a category.
+_GROUPING = {".": ", '’\u00a0\u202f", ",": ". '’\u00a0\u202f"}
+_NUMBER = {
+    mark: rf"[-+−]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+    r"(?:e[-+−]?\d+)?|true|false"
     for mark, grouping in _GROUPING.items()
 }
 _TO_PYTHON = {mark: str.maketrans(mark + "−", ".-", drop) for mark, drop in _GROUPING.items()}
-_BOOLEANS = {"true": 1.0, "false": 0.0}
-MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "."}
+is_number = re.compile("|".join(_NUMBER.values()), re.IGNORECASE).fullmatch
 
 
-def is_number(cell: str) -> bool:
-    """Tell whether a cell is a number under either decimal mark."""
-    return any(pattern.fullmatch(cell) for pattern in _PATTERN.values())
-
-
-def to_floats(column: np.ndarray, mark: str) -> np.ndarray:
+def to_floats(cells: np.ndarray, mark: str) -> np.ndarray:
     """Convert a column, with NaN for each cell that is not a number."""
-    if column.dtype.kind in "biuf":
-        return column.astype(float)
-    match, cells = _PATTERN[mark].fullmatch, column.tolist()
-    plain = "\0".join(cells).translate(_TO_PYTHON[mark]).split("\0")  # One call is much faster.
-    pairs = zip(cells, plain, strict=True)
-    return np.array([float(p) if match(c) else _BOOLEANS.get(c.lower(), np.nan) for c, p in pairs])
+    if cells.dtype.kind in "biuf":
+        return cells.astype(float)
+    text = "\0" + "\0".join(cells.tolist()).lower()
+    if not any(sign in text for sign in _GROUPING[mark] + "_"):  # Python reads 1_2 as 12.
+        with suppress(ValueError):
+            return np.array(text.replace(mark, ".").split("\0")[1:], dtype=float)
+    text = re.sub(rf"\0(?!(?:{_NUMBER[mark]})(?:\0|\Z))[^\0]*", "\0nan", text)
+    text = text.translate(_TO_PYTHON[mark]).replace("true", "1").replace("false", "0")
+    return np.array(text.split("\0")[1:], dtype=float)
 
 
-def decimal_mark(sheet: Sheet, used: list[int]) -> str:
-    """Return the mark that the columns' numbers show, and refuse to guess what 1,234 means."""
-    votes, doubt = {".": 0, ",": 0}, None
-    for place, cell in islice(_cells_with_a_mark(sheet, used), 20_000):
-        marks = [mark for mark, pattern in _PATTERN.items() if pattern.fullmatch(cell)]
-        if len(marks) == 1:
-            votes[marks[0]] += 1
-        elif "," in cell or sheet.delimiter == ";":
-            doubt = doubt or f"{cell!r} on {place}"
-    if doubt and not any(votes.values()):
-        raise ValueError(
-            f"{doubt} may have decimals or a thousands separator: "
-            "save the file with commas between cells, decimal points and no thousands separators"
-        )
-    return "," if votes[","] > votes["."] else "."
-
-
-def _cells_with_a_mark(sheet: Sheet, used: list[int]) -> Iterator[tuple[str, str]]:
-    texts = [sheet.columns[i] for i in used if sheet.columns[i].dtype.kind not in "biuf"]
-    for place, *cells in zip(sheet.places, *texts, strict=True):
-        yield from ((place, c) for c in cells if ("." in c or "," in c) and is_number(c))
+def decimal_marks(sheet: Sheet, used: list[int]) -> dict[int, str]:
+    """Return the mark of each column that has one, and refuse to guess what 1,234 means."""
+    marks = {}
+    doubts: dict[int, int] = {}  # The first row where a column could be read both ways.
+    for i in used:
+        for j, cell in enumerate(sheet.columns[i] if sheet.columns[i].dtype.kind == "T" else []):
+            if "." in cell or "," in cell:
+                fitting = [mark for mark in ".," if re.fullmatch(_NUMBER[mark], cell.lower())]
+                if len(fitting) == 1:
+                    marks[i] = fitting[0]
+                    break
+                if fitting:
+                    doubts.setdefault(i, j)
+    shown = set(marks.values())
+    thousands = []
+    for i in sorted(doubts.keys() - marks.keys()):
+        cell = sheet.columns[i][doubts[i]]
+        sign, other = ".," if "." in cell else ",."
+        usual = sign == "." and (not sheet.delimiter or (not shown and sheet.delimiter != ";"))
+        # Thousands are plain beside numbers too small to have them, or in quotes between commas.
+        grouped = sign == sheet.delimiter or np.strings.isdigit(sheet.columns[i]).any()
+        if usual or shown == {sign}:
+            marks[i] = sign
+        elif grouped and shown == {other}:
+            marks[i] = other
+            thousands.append(sheet.names[i])
+        else:
+            raise UnusableFile(
+                f"{cell!r} on {sheet.places[doubts[i]]} may have decimals or a thousands separator "
+                f"(column {sheet.names[i]!r}): save the file with commas between cells, decimal "
+                "points and no thousands separators"
+            )
+    sheet.note("Thousands separators are read in", thousands)
+    sheet.note("Commas are decimal marks in", [sheet.names[i] for i in marks if marks[i] == ","])
+    return marks

@@ -1,36 +1,49 @@
-"""What the file readers hand to ``load_table``: named columns, not yet interpreted."""
+"""What the steps of reading a file share: the request, the columns, the limits and the notes."""
 
 import difflib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-MAX_ROWS = 40_000
-MAX_COLUMNS = 5_000
-MAX_MEGABYTES = 200
+LIMITS = {"rows": 40_000, "columns": 60_000, "MB": 200}
+
+
+class UnusableFile(ValueError):
+    """A file is ambiguous or unusable. One line gives its path, the cause and the fix."""
 
 
 @dataclass
 class Sheet:
-    """Columns of text or numbers, with each row's place in the file for messages."""
+    """What is asked of a file, and its columns of text or numbers once they are found."""
 
-    names: list[str]
-    columns: list[np.ndarray]
-    places: list[str]
-    notes: list[str]
+    label: str | None
+    ignore: list[str]
+    header: bool | None
+    transpose: bool
+    complete: bool  # Whether gaps are refused and categories left out.
+    names: list[str] = field(default_factory=list)
+    columns: list[np.ndarray] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)  # Where each sample is, such as "line 3".
+    notes: list[str] = field(default_factory=list)
     delimiter: str = ""
 
+    def note(self, what: str, which: Sequence[object]) -> None:
+        """Say what was done, if it was done to anything."""
+        if which:
+            self.notes.append(f"{what}: {quoted(which)}.")
 
-def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
-    """Refuse a table that is over a limit; ``size`` is in bytes."""
-    for value, limit, unit in [
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (size / 1e6, MAX_MEGABYTES, "MB"),
-    ]:
-        if value > limit:
-            raise ValueError(f"the table is over the limit of {limit:,} {unit}: save a part of it")
+
+def check_size(amount: float, unit: str) -> None:
+    """Refuse a table that is over one of the limits."""
+    if amount > LIMITS[unit]:
+        fix = "save a part of it" + (", or transpose it" if unit == "rows" else "")
+        raise UnusableFile(f"the table is over the limit of {LIMITS[unit]:,} {unit}: {fix}")
+
+
+def numbered(count: int) -> list[str]:
+    """Return names for columns that have none."""
+    return [f"column {i + 1}" for i in range(count)]
 
 
 def fold(name: str) -> str:
@@ -38,21 +51,20 @@ def fold(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def quoted(values: Iterable[object]) -> str:
+def quoted(values: Sequence[object]) -> str:
     """Quote values on one short line."""
-    texts = [str(value) for value in values]
-    shown = ", ".join(repr(text if len(text) <= 60 else text[:60] + "…") for text in texts[:10])
-    return shown if len(texts) <= 10 else f"{shown} and {len(texts) - 10} more"
+    texts = map(str, values[:10])
+    shown = ", ".join(repr(text if len(text) <= 60 else text[:60] + "…") for text in texts)
+    return shown if len(values) <= 10 else f"{shown} and {len(values) - 10} more"
 
 
-def find(wanted: str, names: Sequence[str]) -> list[int]:
+def find(wanted: str, names: list[str]) -> list[int]:
     """Return the positions of a name, or refuse it and suggest the nearest one."""
-    folded = {fold(name): name for name in names}
-    found = [i for i, name in enumerate(names) if name == wanted] or [
-        i for i, name in enumerate(names) if fold(name) in (fold(wanted), f"column {wanted}")
-    ]
+    spellings = (fold(wanted), f"column {wanted}")
+    found = [i for i, name in enumerate(names) if name == wanted]
+    found = found or [i for i, name in enumerate(names) if fold(name) in spellings]
     if not found:
-        nearest = difflib.get_close_matches(fold(wanted), folded, n=1)
-        hint = f"did you mean {folded[nearest[0]]!r}?" if nearest else f"it has {quoted(names)}"
-        raise ValueError(f"the table has no column {wanted!r}; {hint}")
+        nearest = difflib.get_close_matches(wanted, names, n=1)
+        hint = f"did you mean {quoted(nearest)}?" if nearest else f"it has {quoted(names)}"
+        raise UnusableFile(f"the table has no column {wanted!r}; {hint}")
     return found

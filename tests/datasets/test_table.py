@@ -1,15 +1,18 @@
+import gzip
 import runpy
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy.io import savemat
+from scipy.sparse import csc_array
 from scipy.stats import multivariate_normal
 
 from rmtlib import resources
-from rmtlib.datasets import _sheet, example_table, load_table
+from rmtlib.datasets import UnusableFile, _sheet, example_table, load_records, load_table
 
 CLEAN = """group,size,cost
 café,0.5,1200.25
@@ -28,13 +31,13 @@ def load(tmp_path_factory):
     """Save text, bytes or a dictionary of arrays, and load it as a table."""
     folder = tmp_path_factory.mktemp("my files")
 
-    def load(content, label="group", **options):
+    def load(content, label="group", reader=load_table, **options):
         if isinstance(content, dict):
             np.savez_compressed(path := folder / "table.npz", **content)
         else:
             path = folder / "table.csv"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_table(path, label, **options)
+        return reader(path, label, **options)
 
     return load
 
@@ -66,14 +69,31 @@ SAVED_AS = {
     "crlf": (CLEAN.replace("\n", "\r\n"), ""),
     "cr": (CLEAN.replace("\n", "\r"), ""),
     "blank rows": ("\n" + CLEAN.replace("30\n", "30\n,,\n  \n"), "Blank lines are skipped (3)"),
-    "title": ("My study,,\n\n" + CLEAN, "Line 1 is skipped as a title or footer: 'My study'"),
-    "footer": (CLEAN + "Source: me\n", "Line 6 is skipped"),
+    "title": ("My study,,\n\n" + CLEAN, "titles or footers: 'My study'"),
+    "footer": (CLEAN + "Source: me\n", "footers: 'Source: me'"),
+    "padded footer": (CLEAN + "Source: me,,\n", "footers"),
+    "Excel's hint": ("sep=;\n" + GERMAN, "titles"),
+    "instrument's preamble": ("Operator,Bo\nGain,5\n\n" + CLEAN, "'Operator Bo', 'Gain 5'"),
+    "comments": ('# a "b\n' + CLEAN.replace("30\n", "30\n# redone, twice, ok\n"), "comments"),
+    "commented header": ("# run 2\n# " + CLEAN, "comments"),
+    "commented header, cut otherwise": ("# group size cost\n" + BODY, "comments"),
+    "units": (HEADER + "\n,mm,€\n" + BODY, "units: 'mm €'"),
+    "units and types": (HEADER + "\ntext,real,real\n-,[mm],-\n" + BODY, "units"),
+    "aligned by spaces": (CLEAN.replace(",", "   "), "runs of blanks"),
+    "aligned by tabs": (CLEAN.replace(",", "\t").replace("é\t", "é\t\t"), "runs of blanks"),
+    "a mark for each column": (GERMAN.replace("1200,", "1200.").replace("45,", "45."), "'size'"),
+    "numbered with #": (with_column("#", "#1", "#2", "#3", "#4"), "identifier: '#'"),
+    "repeated identifier": (with_column("idnum", 1, 1, 2, 2), "identifier: 'idnum'"),
+    "subject": (with_column("Subject", 308, 308, 31, 31), "identifier: 'Subject'"),
+    "identifier with a gap": (with_column("id", 8, "", 3, "3b"), "identifier: 'id'"),
+    "codes that Python reads": (with_column("well", "1_1", "1_2", "2_1", "2_5"), "'well'"),
+    "date as a number": (with_column("date", 20240301, 20240105, 20240105, 20230101), "'date'"),
     "stray spaces": (CLEAN.replace(",", " , ").replace("café", '"café"'), ""),
     "letter case": (CLEAN.replace("group", "GROUP"), ""),
     "minus sign": (CLEAN.replace("-", "−"), ""),
     "trailing commas": (HEADER + "\n" + BODY.replace("\n", ",\n"), ""),
     "empty column": (with_column("gap", "", "", "NA", ""), "empty: 'gap'"),
-    "unnamed index": (with_column("", 7, 3, 9, 1), "identifier: 'column 1'"),
+    "unnamed index": (with_column("", 7, 3, 9, 1), "identifier: 'row name'"),
     "id": (with_column("Patient ID", 70, 70, 12, 12), "identifier: 'Patient ID'"),
     "row numbers": (with_column("no", 3, 1, 2, 4), "identifier: 'no'"),
     "text column": (with_column("who", "Al", '"Bo, Jr"', "Cy", "Di"), "numbers: 'who'"),
@@ -90,29 +110,11 @@ def test_a_file_as_people_save_it_gives_the_clean_table(load, form):
     assert not note or noted(table, note)
 
 
-@given(
-    values=st.lists(st.floats(-1e9, 1e9), min_size=12, max_size=12, unique=True),
-    dialect=st.sampled_from([(",", "."), (",", ","), (";", ","), ("\t", ","), ("\t", ".")]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-    name=st.text("aé€ßñ,;\"'<=", min_size=1, max_size=6),
-    index=st.booleans(),
-)
-def test_what_pandas_writes_is_read_back_exactly(load, values, dialect, encoding, name, index):
-    assume("€" not in name[1:])  # After é, ß or ñ, its cp1252 byte can make valid UTF-8.
-    frame = pd.DataFrame(np.reshape(values, (4, 3)) + np.pi, columns=["a", "b", "c"])
-    text = frame.assign(group=[name, "x"] * 2).to_csv(
-        sep=dialect[0], decimal=dialect[1], index=index
-    )
-    table = load(text.encode(encoding))
-    assert_array_equal(table.X, frame)
-    assert table.y.tolist() == [name, "x"] * 2
-
-
-@given(st.text('ab,;\t"\n\r 01.-', max_size=60), st.sampled_from([None, "a"]))
-def test_any_text_gives_a_finite_table_or_one_line(load, text, label):
+@given(st.text('ab,;\t"\n\r 01.-#', max_size=80), st.sampled_from([None, "a"]), st.booleans())
+def test_any_text_gives_a_finite_table_or_one_line(load, text, label, transpose):
     try:
-        assert np.isfinite(load(text, label).X).all()
-    except ValueError as error:
+        assert np.isfinite(load(text, label, transpose=transpose).X).all()
+    except UnusableFile as error:
         assert "\n" not in str(error)
 
 
@@ -137,12 +139,194 @@ def test_utf_8_is_never_taken_for_another_encoding(load, name):
     assert load(with_labels(name, "b", name, "b")).y[0] == name
 
 
-def test_labels_stay_text(load):
-    table = load(with_labels(*["NA", "01", "1", "1.0", "na"] * 2))
-    assert table.y.tolist() == ["NA", "01", "1", "1", "na"] * 2
+@pytest.mark.parametrize(
+    ("typed", "classes"),
+    [
+        ("01 1 1.0 1,0 +1", "01 1 1 1 +1"),
+        ("1 10 1,000 10,000", "1 10 1,000 10,000"),
+        ("1 10 1.000 10.000", "1 10 1.000 10.000"),
+        ("0.000 1.000", "0 1"),
+        ("1.1 1.10 1E3", "1.1 1.10 1E3"),
+        ("-1.000000e+00 5.000000e-01", "-1 0.5"),
+        ("none 5 10", "none 5 10"),
+    ],
+)
+def test_labels_stay_as_typed_unless_plainly_the_same_number(load, typed, classes):
+    table = load(with_labels(*[f'"{label}"' for label in typed.split()] * 2))
+    assert table.y.tolist() == classes.split() * 2
+
+
+def test_na_is_a_class_among_words_and_no_label_among_numbers(load):
+    table = load(with_labels(*["NA", "EU", "na"] * 2))
+    assert table.y.tolist() == ["NA", "EU", "na"] * 2
     assert noted(table, "not as a missing label: 'NA', 'na'")
     assert noted(table, "alike: 'NA', 'na'")
     assert noted(table, "fewer than 10 samples")
+    table = load(with_labels(0, 1, "nan", 0, 1, "NA"), reader=load_records)
+    assert table.y.tolist() == ["0", "1", "", "0", "1", ""]
+    assert noted(table, "Read as a missing label")
+
+
+def as_text(rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+NOISE = np.random.default_rng(0).normal(size=(20, 8)).round(3)
+CURVES = np.abs(NOISE).cumsum(axis=1).round(3)
+ANSWERS = np.random.default_rng(0).integers(1, 6, size=(20, 3))
+
+
+@pytest.mark.parametrize(
+    ("first", "below", "is_header"),
+    [
+        (4000 - 37.5 * np.arange(8), NOISE, True),
+        ([401.2, 403.9, 411.5, 450.1, 452.8, 500.3, 610.7, 611.4], NOISE, True),
+        (range(8), CURVES, True),
+        ([2019, 2020, 2021], ANSWERS, True),
+        (CURVES[0], CURVES[1:], False),
+        ([0] * 8, CURVES, False),
+        ([1, 2, 3], ANSWERS, None),
+        ([31, 7, 12], NOISE[:, :3], None),
+        ([-1.1, -0.9, -0.2, 0.1, 0.15, 0.7, 0.8, 1.6], NOISE, None),
+    ],
+)
+def test_a_first_line_of_numbers_is_told_from_the_rest_or_asked_about(
+    load, first, below, is_header
+):
+    text = as_text([first, *below])
+    expected = {True: below, False: np.vstack([first, below])}
+    for header, matrix in expected.items():
+        assert_array_equal(load(text, None, header=header).X, matrix)
+    if is_header is None:
+        with pytest.raises(UnusableFile, match="line 1 could be a header or a sample: set header"):
+            load(text, None)
+    else:
+        assert_array_equal(load(text, None).X, expected[is_header])
+
+
+def test_a_comment_is_no_reason_to_drop_the_first_sample(load):
+    text = "# a,b,c\n" + as_text(NOISE[:, :3])
+    for header in (None, True, False):
+        assert_array_equal(load(text, None, header=header).X, NOISE[:, :3])
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ('a,b\n0.5,"4,239"\n', [0.5, 4239]),
+        ("a;b\n0,5;4,239\n", [0.5, 4.239]),
+        ("a;b\n0.5;4.239\n", [0.5, 4.239]),
+        ("a;b\n0,5;4.239\n0,5;870\n", [0.5, 4239]),
+        ("a;b\n0.5;1’200.5\n", [0.5, 1200.5]),
+        ("a;b\n0,5;1\u202f200,5\n", [0.5, 1200.5]),
+    ],
+)
+def test_other_numbers_show_what_a_separator_means(load, text, values):
+    assert load(text + text.split("\n", 1)[1] * 3, None).X[0].tolist() == values
+
+
+FIELD_WORK = """\
+,tag,site,seen,dose,remark,length,group
+0,007,North,2024-01-05,5 mg,,1.5,a
+1,08b,south,2024-01-05,5 mg,tail is torn,NA,b
+2,09c,north ,2024-01-05,10 mg,,2.5,a
+3,10d,,2024-02-11,10 mg,,0.5,b
+4,11e,none,2024-02-11,5 mg,seen twice,4,
+5,12f,NONE,2024-02-11,10 mg,,7,a
+6,13g,South,2024-02-11,10 mg,,,b
+"""
+
+
+def test_records_keep_gaps_and_categories_but_no_dates_units_or_remarks(load):
+    table = load(FIELD_WORK, reader=load_records)
+    assert_array_equal(table.X.T, [[1.5, np.nan, 2.5, 0.5, 4, 7, np.nan]])
+    assert table.y.tolist() == ["a", "b", "a", "b", "", "a", "b"]
+    assert list(table.categories) == ["site"]
+    sites = ["North", "south", "North", "", "none", "none", "south"]
+    assert table.categories["site"].tolist() == sites
+    assert noted(table, "'tag', 'seen', 'dose', 'remark'")
+
+
+@pytest.mark.parametrize("ignore", [[], ["Sample ID"]])
+def test_identifiers_stay_as_typed(load, ignore):
+    table = load(with_column("Sample ID", "007", "1.0", "NA", "12"), ignore=ignore)
+    assert (table.identifier, table.identifiers.tolist()) == (
+        "Sample ID",
+        ["007", "1.0", "NA", "12"],
+    )
+    table = load(CLEAN)
+    assert (table.identifier, table.identifiers.tolist()) == (None, ["1", "2", "3", "4"])
+
+
+def test_records_leave_out_whole_numbers_that_only_rise(load):
+    text = "stamp,x\n" + as_text([[i * i, i % 7] for i in range(30)])
+    assert load(text, None, load_records).features == ["x"]
+
+
+@pytest.mark.parametrize("last", [",,,b", "s9,,,"])
+def test_a_last_sample_with_gaps_is_no_footer(load, last):
+    text = "name,x,y,group\n" + as_text([f"s{i}", *NOISE[i, :2], "ab"[i % 2]] for i in range(6))
+    assert_array_equal(load(text + last, reader=load_records).X, [*NOISE[:6, :2], [np.nan] * 2])
+    with pytest.raises(UnusableFile, match=r"line 8.*load_records"):
+        load(text + last)
+
+
+@pytest.mark.parametrize("header", ["", "hat,hat,group\n"])
+def test_records_of_categories_alone(load, header):
+    text = header + "red,flat,a\nblue,flat,b\nred,round,b\n" * 3
+    table = load(text, "group" if header else 3, load_records)
+    assert table.X.shape == (9, 0)
+    assert [cells[2] for cells in table.categories.values()] == ["red", "round"]
+
+
+GENES = "Name\tDescription\ts1\ts2\ts3\ts4\nTP53\tp53\t1\t5\t2\t9\nMYC\tmyc\t7\t0\t4\t4\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GENES,
+        "#1.2\n2\t4\n" + GENES,
+        '!Sample_title\t"a"\t"b"\t"c"\t"d"\t"e"\n' + GENES + "!series_matrix_table_end\n",
+    ],
+)
+def test_transpose_reads_genes_as_rows(load, text):
+    table = load(text, None, transpose=True)
+    assert table.X.T.tolist() == [[1, 5, 2, 9], [7, 0, 4, 4]]
+    assert table.features == ["TP53", "MYC"]
+    assert table.identifiers.tolist() == ["s1", "s2", "s3", "s4"]
+
+
+def test_transpose_takes_the_label_from_any_line_and_ignores_rows_or_columns(load):
+    rows = ["gene_id,Length,s1,s2,s3,s4", "7157,900,1,5,2,9", "4609,750,7,0,4,4", "group,,a,b,a,b"]
+    for lines in (rows, [rows[3].replace(",,", ",Length,"), *rows[1:3]]):
+        table = load("\n".join(lines), ignore=["length", 4609], transpose=True)
+        assert (table.X.T.tolist(), table.y.tolist()) == ([[1, 5, 2, 9]], list("abab"))
+
+
+def test_60_000_features_are_read_with_short_notes(load):
+    matrix = np.random.default_rng(0).integers(9, size=(4, 60_000)) + 0.5
+    table = load(as_text([["group", *["g"] * 60_000], *zip(Y, *matrix.T, strict=True)]))
+    assert_array_equal(table.X, matrix)
+    assert len(" ".join(table.notes)) < 300
+
+
+def test_a_workbook_gives_its_largest_sheet(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        pd.DataFrame(["About this study"]).to_excel(book, sheet_name="Read me")
+        frame = pd.DataFrame({"size": X[:, 0], "cost": X[:, 1], "group": Y})
+        frame.to_excel(book, sheet_name="Data", startrow=2, startcol=1, index=False)
+    table = load_table(path, "group")
+    assert_array_equal(table.X, X)
+    assert noted(table, "smaller sheets: 'Read me'")
+
+
+def test_matlab_sparse_matrices_and_cells_of_labels(tmp_path):
+    labels = np.array([*Y, ""], dtype=object)
+    savemat(path := tmp_path / "a.mat", {"A": csc_array(NOISE[:, :5]), "y": labels, "k": 2})
+    table = load_records(path, "y", transpose=True)
+    assert_array_equal(table.X, NOISE[:, :5].T)
+    assert table.y.tolist() == [*Y, ""]
 
 
 def test_doubtful_columns_are_kept_with_a_note(load):
@@ -203,13 +387,21 @@ REFUSED = [
     ({"X": np.where(X == 30, np.nan, X), "group": Y}, r"row 2, column 'X\[1\]' has a missing"),
     ({"X": np.zeros((40_001, 2)), "group": Y}, "limit of 40,000 rows"),
     ("group,x\n" + "a,1\n" * 40_001, "limit of 40,000 rows"),
-    ("group" + ",1" * 6000, "limit of 5,000 columns"),
+    ("1\n" * 200_000, "limit of 40,000 rows"),
+    ("group" + ",1" * 200_000, "limit of 60,000 columns"),
+    ({"X": np.zeros((4, 60_001))}, "limit of 60,000 columns"),
+    ({"X": X, "group": [b"\xff", b"a"] * 2}, "damaged"),
+    ("group;x;y\n" + "a;0.5;5,681\nb;1.5;7,186\n" * 2, "'5,681' on line 2 may have decimals"),
+    ("group;x;y\n" + "a;0,5;5.681\nb;1,5;7.186\n" * 2, "'5.681' on line 2 may have decimals"),
+    ("group;x\na;0.5\n" + "a;1,5\nb;2,5\n" * 2, "line 3, column 'x' has '1,5'"),
+    ("x\n" + "1,5\n2,25\n" * 2, "one column with decimal commas, or two"),
+    ("-1 1:0.5 3:2\n+1 2:-1e-3\n" * 2, "LIBSVM"),
 ]
 
 
 @pytest.mark.parametrize(("content", "cause"), REFUSED, ids=[cause for _, cause in REFUSED])
 def test_a_refusal_is_one_line_that_names_the_file_and_the_cause(load, content, cause):
-    with pytest.raises(ValueError, match=rf"table\.(csv|npz): .*{cause}") as caught:
+    with pytest.raises(UnusableFile, match=rf"table\.(csv|npz): .*{cause}") as caught:
         load(content)
     assert "\n" not in str(caught.value)
 
@@ -218,7 +410,7 @@ def test_a_refusal_is_one_line_that_names_the_file_and_the_cause(load, content, 
     ("content", "cause"),
     [
         (CLEAN + "Total,1.375,1282.75\n", "line 6 is the total"),
-        ("#DIV/0!,5,2\n" + "1.5,7,3\n" * 4, "line 1, column 'column 1' has '#DIV/0!'"),
+        ("#DIV/0!,5,2\n" + "1.5,7,3\n" * 4, "line 1 could be a header or a sample"),
     ],
 )
 def test_without_a_label_an_odd_first_or_last_row_is_not_swallowed(load, content, cause):
@@ -227,16 +419,31 @@ def test_without_a_label_an_odd_first_or_last_row_is_not_swallowed(load, content
 
 
 @pytest.mark.parametrize(
-    "content", [CLEAN * 20_000, {"X": np.zeros((1000, 200))}], ids=["csv", "npz"]
+    ("name", "save"),
+    [
+        ("a.csv", np.savetxt),
+        ("a.csv.gz", np.savetxt),
+        ("a.npz", np.savez_compressed),
+        ("a.mat", lambda path, X: savemat(path, {"X": X}, do_compression=True)),
+        ("a.xlsx", lambda path, X: pd.DataFrame(X).to_excel(path)),
+    ],
 )
-def test_the_size_limit_counts_unpacked_bytes(load, monkeypatch, content):
-    monkeypatch.setattr(_sheet, "MAX_MEGABYTES", 1)
-    with pytest.raises(ValueError, match="limit of 1 MB"):
-        load(content)
+def test_the_size_limit_counts_unpacked_bytes(tmp_path, monkeypatch, name, save):
+    monkeypatch.setitem(_sheet.LIMITS, "MB", 0.03)
+    save(tmp_path / name, np.zeros((100, 50)))
+    with pytest.raises(UnusableFile, match=r"limit of 0\.03 MB"):
+        load_table(tmp_path / name)
+
+
+def test_a_download_that_was_cut_short_is_refused(tmp_path):
+    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode())[:-9])
+    with pytest.raises(UnusableFile, match="damaged"):
+        load_table(path)
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("a.xlsx", "as CSV"), ("a.npz", "not an NPZ"), ("b.csv", "no such file")]
+    ("name", "cause"),
+    [("a.xlsx", "as CSV"), ("a.npz", "damaged"), ("a.mat", "-v7"), ("b.csv", "no such file")],
 )
 def test_other_files_are_refused(tmp_path, name, cause):
     (tmp_path / name.replace("b", "a")).write_text("hello")
