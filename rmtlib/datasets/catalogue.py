@@ -10,7 +10,10 @@ from pathlib import Path
 from rmtlib import resources
 from rmtlib.datasets.home import DataUnavailable, data_home
 
-TIMEOUT_SECONDS = 4
+CONNECT_SECONDS = 4  # The longest wait of a machine that is offline.
+STALL_SECONDS = 15
+RETRIES = 2
+TRY_LATER = (408, 429)  # These HTTP statuses pass, as those from 500 up may.
 # The SHA-256 of each file of a data set, or None for a file that is missing.
 Digests = list[str | None]
 
@@ -107,12 +110,48 @@ def _download(title: str, file: File, path: Path) -> None:
         import pooch
     pooch.get_logger().setLevel("WARNING")
 
-    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+    store = pooch.Pooch(
+        path.parent,
+        base_url="",
+        registry={path.name: file.sha256},
+        urls={path.name: file.url},
+        retry_if_failed=RETRIES,
+        allow_updates=False,
+    )
     try:
-        pooch.retrieve(file.url, file.sha256, path.name, path.parent, downloader=downloader)
+        store.fetch(path.name, downloader=_attempt)
     except (OSError, ValueError) as error:
-        cause = "wrong checksum" if type(error) is ValueError else type(error).__name__
         raise DataUnavailable(
-            f"{title} could not be downloaded ({cause}): save {file.url} as {path}, "
+            f"{title} could not be downloaded ({_cause(error)}): save {file.url} as {path}, "
             f"or set RMTLIB_DATA to a folder that holds {path.name}"
         ) from error
+
+
+def _attempt(url: str, temporary: str, store: object) -> None:
+    """Download once. pooch tries again after an error of requests, but not after an OSError."""
+    import pooch
+    import requests
+    from urllib3.exceptions import MaxRetryError
+
+    Path(temporary).unlink()  # Only its owner can read it, whereas a new file follows the umask.
+    try:
+        with open(temporary, "xb") as stream:
+            pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, STALL_SECONDS))(url, stream, store)
+    except requests.ConnectionError as error:
+        if isinstance(error.args[0], MaxRetryError):
+            raise OSError(f"no connection: {type(error).__name__}") from error
+        raise
+    except requests.HTTPError as error:
+        status = getattr(error.response, "status_code", 0)
+        if status < 500 and status not in TRY_LATER:
+            raise OSError(_cause(error)) from error
+        raise
+
+
+def _cause(error: Exception) -> str:
+    """Say in a few words why a download failed."""
+    if (response := getattr(error, "response", None)) is not None:
+        return f"HTTP {response.status_code} {response.reason}"
+    if type(error) is ValueError:
+        return "wrong checksum"
+    return str(error) if type(error) is OSError else type(error).__name__

@@ -1,6 +1,7 @@
 """The MNIST training images, with the papers' normalisations and white noise."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 
 import numpy as np
 
@@ -126,6 +127,8 @@ def _read_embedded(digits: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _read_torchvision(digits: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    from filelock import FileLock
+
     try:
         from torchvision.datasets import MNIST
     except ImportError:
@@ -135,7 +138,11 @@ def _read_torchvision(digits: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         ) from None
     folder = catalogue.DATA_SETS["torchvision-mnist"].folder()
     try:
-        dataset = MNIST(str(data_home()), train=True, download=True)
+        # torchvision unpacks in place, and takes a file that exists to be whole.
+        with ExitStack() as stack:
+            with suppress(OSError):  # A read-only folder takes no lock, and no download either.
+                stack.enter_context(FileLock(data_home() / "MNIST.lock"))
+            dataset = MNIST(str(data_home()), train=True, download=True)
     except (OSError, RuntimeError) as error:
         raise DataUnavailable(
             "torchvision could not load MNIST: put its four unpacked files in "

@@ -2,10 +2,12 @@
 
 import hashlib
 import io
+import os
+import socket
 import threading
 import time
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -37,21 +39,24 @@ ARCHIVE = zipped(FILES)
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     """Point the loader at an empty folder and at a local server of the synthetic archive."""
-    site = SimpleNamespace(body=ARCHIVE, status=200, delay=0, requests=0)
+    site = SimpleNamespace(body=ARCHIVE, status=200, delay=0, requests=0, first=[])
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             site.requests += 1
-            if site.delay:
-                return time.sleep(site.delay)
-            self.send_response(site.status)
+            reply = SimpleNamespace(**vars(site) | (site.first.pop(0) if site.first else {}))
+            if reply.delay:
+                return threading.Event().wait(reply.delay)
+            self.send_response(reply.status)
             self.end_headers()
-            self.wfile.write(site.body)
+            self.wfile.write(reply.body)
 
     site.path = tmp_path / "my data" / "bonn-eeg.zip"
     site.path.parent.mkdir()
-    server = HTTPServer(("127.0.0.1", 0), Handler)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     monkeypatch.setenv("RMTLIB_DATA", str(site.path.parent))
+    site.pauses = []
+    monkeypatch.setattr(time, "sleep", site.pauses.append)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     url = f"http://127.0.0.1:{server.server_port}/eeg.zip"
     file = catalogue.File(site.path.name, url, hashlib.sha256(ARCHIVE).hexdigest())
@@ -126,13 +131,51 @@ def test_a_damaged_archive_is_named_and_left_alone(site, kind):
     assert site.requests == 0
 
 
-@pytest.mark.parametrize("fault", [{"status": 404}, {"body": ARCHIVE[:-9]}, {"delay": 0.5}])
-def test_a_failed_download_keeps_nothing_and_says_what_to_do(site, monkeypatch, fault):
+@pytest.mark.parametrize(
+    ("fault", "cause", "requests"),
+    [
+        ({"status": 404}, "HTTP 404 Not Found", 1),
+        ({"status": 503}, "HTTP 503 Service Unavailable", 3),
+        ({"body": ARCHIVE[:-9]}, "wrong checksum", 3),
+        ({"delay": 5}, "ReadTimeout", 3),
+    ],
+)
+def test_a_failed_download_keeps_nothing_and_says_why(site, monkeypatch, fault, cause, requests):
     vars(site).update(fault)
-    monkeypatch.setattr(catalogue, "TIMEOUT_SECONDS", 0.2)
-    with pytest.raises(DataUnavailable, match=r"^[^\n]*RMTLIB_DATA[^\n]*$"):
+    if site.delay:
+        monkeypatch.setattr(catalogue, "STALL_SECONDS", 0.2)
+    with pytest.raises(DataUnavailable, match=rf"^[^\n]*\({cause}\)[^\n]*RMTLIB_DATA[^\n]*$"):
         load_eeg()
+    assert len(site.pauses) == requests - 1
     assert not list(site.path.parent.iterdir())
+
+
+@pytest.mark.parametrize("fault", [{"status": 429}, {"body": ARCHIVE[:99]}, {"delay": 0.01}])
+def test_a_passing_fault_is_tried_again(site, fault):
+    site.first = [fault, fault]
+    assert_array_equal(load_eeg(["A"], normalise=None)[0], Z.T)
+    assert site.requests == 3
+
+
+def test_with_no_connection_there_is_no_second_try(site):
+    files = catalogue.DATA_SETS["eeg"].files
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        files[0] = replace(files[0], url=f"http://127.0.0.1:{deaf.getsockname()[1]}/eeg.zip")
+        with pytest.raises(DataUnavailable, match="no connection"):
+            load_eeg()
+    assert site.pauses == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such permissions")
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o007, 0o660)])
+def test_the_download_follows_the_umask(site, umask, mode):
+    before = os.umask(umask)
+    try:
+        load_eeg()
+    finally:
+        os.umask(before)
+    assert site.path.stat().st_mode & 0o777 == mode
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,17 @@ import hashlib
 import struct
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rmtlib import resources
-from rmtlib.datasets import data_home, load_mnist, mnist_mixture
+from rmtlib.datasets import catalogue, data_home, load_mnist, mnist_mixture
 
 
 def test_embedded_copy_is_the_original_training_set():
@@ -89,6 +93,41 @@ def test_without_torchvision_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torchvision.datasets", None)
     with pytest.raises(ValueError, match="pip install torchvision"):
         load_mnist(source="torchvision")
+
+
+@pytest.fixture
+def downloads(tmp_path, monkeypatch):
+    """Stand in for torchvision, which writes in place and takes a file that exists to be whole."""
+    downloads = []
+
+    def MNIST(root, train, download):
+        path = Path(root, "MNIST", "raw", "train-labels-idx1-ubyte")
+        if not path.exists():
+            downloads.append(path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(b"\1")
+            time.sleep(0.3)
+            path.write_bytes(b"\1\7\3")
+        labels = np.array(list(path.read_bytes()))
+        images = SimpleNamespace(numpy=lambda: np.zeros((len(labels), 28, 28)))
+        return SimpleNamespace(data=images, targets=SimpleNamespace(numpy=lambda: labels))
+
+    monkeypatch.setitem(sys.modules, "torchvision.datasets", SimpleNamespace(MNIST=MNIST))
+    monkeypatch.setattr(catalogue, "requested", {})
+    monkeypatch.setenv("RMTLIB_DATA", str(tmp_path / "new folder"))
+    return downloads
+
+
+def test_parallel_first_runs_of_torchvision_download_once(downloads):
+    with ThreadPoolExecutor(3) as pool:
+        runs = [pool.submit(load_mnist, source="torchvision") for _ in range(3)]
+    assert [run.result()[1].tolist() for run in runs] == [[1, 7]] * 3
+    assert len(downloads) == 1
+
+
+def test_torchvision_reads_a_folder_where_no_lock_can_be_written(downloads):
+    (data_home() / "MNIST.lock").mkdir(parents=True)
+    assert load_mnist(source="torchvision")[1].tolist() == [1, 7]
 
 
 def test_torchvision_gives_identical_arrays(tmp_path, monkeypatch):
