@@ -126,9 +126,10 @@ def class_names(sheet: Sheet, i: int) -> np.ndarray:
 def _spellings(typed: set[str], sheet: Sheet) -> dict[str, str]:
     """Return the class of each label: 1.0 and 1.0e+00 are 1, and NA among numbers is none."""
     absent = {label for label in typed if fold(label) in MISSING}
-    if all(map(is_number, typed - absent)):
-        sheet.note("Read as a missing label, among numbers", sorted(absent))
-        typed = typed - absent
+    if not all(map(is_number, typed - absent)):
+        absent &= {"?", "nan", "NaN", "#N/A", "<NA>"}  # NA may be North America.
+    sheet.note("Read as a missing label", sorted(absent))
+    typed = typed - absent
     # 1,000 and 1.000 may be a thousand, unless every label has three decimals.
     zeros = "0+" if all(re.fullmatch(r"-?\d+\.\d{3}", label) for label in typed) else "(?!000$)0+"
     spelling = {label: re.sub(rf"^(-?\d+)[.,]{zeros}$", r"\1", label) for label in typed}

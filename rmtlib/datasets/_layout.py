@@ -12,6 +12,10 @@ from rmtlib.datasets._sheet import Sheet, UnusableFile, check_size, fold, number
 
 GLANCE = 100  # So many rows and columns show what a table looks like.
 SURE = 2  # One sign of a header can be chance.
+SHORT = 6  # Up to so many numbers can come in order by chance.
+FAR = 3  # A value is far from a column's middle at so many times the column's range.
+NEARLY_ALL = 0.85  # Leaves room for the measurements that round to whole numbers.
+RARE = 0.25  # A pattern in fewer rows than this is no habit of the samples.
 
 
 def find_table(lines: dict[str, np.ndarray], commented: list[list[str]], sheet: Sheet) -> None:
@@ -30,11 +34,13 @@ def find_table(lines: dict[str, np.ndarray], commented: list[list[str]], sheet: 
     has_row_names = sheet.header is not False and _lacks_a_corner(rows)
     if has_row_names:
         rows[0] = np.insert(rows[0], 0, "")
+    if len(rows) > 1 and usual.isdisjoint(map(_shape, rows[1])):  # Units may stop short.
+        rows[1] = np.append(rows[1], np.zeros(width, dtype="T"))
     grid = _grid(rows, places)
     signs = max(has_row_names, _signs_of_names(grid, usual, sheet.label))
     commented = [names for names in commented if len(names) == grid.shape[1] and all(names)]
-    if commented and not signs and sheet.header is not False:
-        names = commented[0]
+    if commented and (not signs or sheet.header is False):
+        names = max(commented, key=lambda names: fold(sheet.label or "") in map(fold, names))
     elif sheet.header is None and 0 < signs < SURE:
         raise UnusableFile(
             f"{places[0]} could be a header or a sample: set header to True or False"
@@ -84,11 +90,15 @@ def _extent(rows: list[np.ndarray], width: int, usual: set[str]) -> tuple[int, i
     full = (i for i, cells in enumerate(rows) if len(cells) == width and len(filled[i]) > half)
     start = next(full, 0)
     while start and not usual.isdisjoint(map(_shape, rows[start])):
-        if len(filled[start - 1]) <= half and _shape(filled[start - 1][0]) not in usual:
+        above = filled[start - 1]
+        misfit = len(above) <= half or abs(len(rows[start - 1]) - width) > 1
+        if misfit and _shape(above[0]) not in usual:
             break
         start -= 1
     end = len(rows)
-    while len(filled[end - 1]) <= half and usual.isdisjoint(map(_shape, rows[end - 1])):
+    while len(last := filled[end - 1]) <= half and usual.isdisjoint(map(_shape, last)):
+        if not any(map(_is_word, last)):
+            break
         end -= 1
     return start, end
 
@@ -156,16 +166,16 @@ def _signs_of_an_axis(values: np.ndarray) -> int:
     if len(np.unique(top)) < 2:
         return 0
     low, high = np.nanmin(below, axis=0), np.nanmax(below, axis=0)
-    far = (low < high) & (abs(top - (low + high) / 2) > 3 * (high - low))
+    far = (low < high) & (abs(top - (low + high) / 2) > FAR * (high - low))
     whole = values % 1 == 0
-    alone = np.mean(whole[1:] != whole[0], axis=0) > 0.85
+    alone = np.mean(whole[1:] != whole[0], axis=0) > NEARLY_ALL
     steps = np.diff(values, axis=1)
     one_way = np.all(steps > 0, axis=1) | np.all(steps < 0, axis=1)
     even = np.isclose(steps, steps[:, :1]).all(axis=1) & (len(top) > 2)
     even |= np.all(values == np.arange(len(top)), axis=1)  # The names that pandas gives.
-    nearly_even = np.isclose(steps, steps[:, :1], rtol=0.3).all(axis=1) & (len(top) > 5)
-    patterns = [one_way & (even | (len(top) > 6)), one_way & nearly_even]
-    rare = sum(rows[0] and rows[1:].mean() < 0.25 for rows in patterns)
+    nearly_even = np.isclose(steps, steps[:, :1], rtol=0.3).all(axis=1) & (len(top) >= SHORT)
+    patterns = [one_way & (even | (len(top) > SHORT)), one_way & nearly_even]
+    rare = sum(rows[0] and rows[1:].mean() < RARE for rows in patterns)
     return int(rare) + int(np.mean(far | alone) > 0.5)
 
 

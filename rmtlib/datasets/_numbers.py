@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
@@ -35,34 +36,37 @@ def to_floats(cells: np.ndarray, mark: str) -> np.ndarray:
 def decimal_marks(sheet: Sheet, used: list[int]) -> dict[int, str]:
     """Return the mark of each column that has one, and refuse to guess what 1,234 means."""
     marks = {}
-    doubts: dict[int, int] = {}  # The first row where a column could be read both ways.
-    for i in used:
-        for j, cell in enumerate(sheet.columns[i] if sheet.columns[i].dtype.kind == "T" else []):
-            if "." in cell or "," in cell:
-                fitting = [mark for mark in ".," if re.fullmatch(_NUMBER[mark], cell.lower())]
-                if len(fitting) == 1:
-                    marks[i] = fitting[0]
-                    break
-                if fitting:
-                    doubts.setdefault(i, j)
+    # The first row of each column whose points, or whose commas, can all be read both ways.
+    doubts: dict[tuple[int, str], int] = {}
+    for i, sign in product((i for i in used if sheet.columns[i].dtype.kind == "T"), ".,"):
+        rows = np.flatnonzero(np.strings.find(sheet.columns[i], sign) >= 0)
+        for j in map(int, rows):
+            cell = sheet.columns[i][j].lower()
+            fitting = [mark for mark in ".," if re.fullmatch(_NUMBER[mark], cell)]
+            if len(fitting) == 1:
+                marks[i] = fitting[0]
+                doubts.pop((i, sign), None)
+                break
+            if fitting:
+                doubts.setdefault((i, sign), j)
     shown = set(marks.values())
     thousands = []
-    for i in sorted(doubts.keys() - marks.keys()):
-        cell = sheet.columns[i][doubts[i]]
-        sign, other = ".," if "." in cell else ",."
+    for (i, sign), j in doubts.items():
+        other = "," if sign == "." else "."
+        alone = i not in marks
         usual = sign == "." and (not sheet.delimiter or (not shown and sheet.delimiter != ";"))
         # Thousands are plain beside numbers too small to have them, or in quotes between commas.
-        grouped = sign == sheet.delimiter or np.strings.isdigit(sheet.columns[i]).any()
-        if usual or shown == {sign}:
+        grouped = sign == sheet.delimiter or (alone and np.strings.isdigit(sheet.columns[i]).any())
+        if alone and (usual or shown == {sign}):
             marks[i] = sign
         elif grouped and shown == {other}:
             marks[i] = other
             thousands.append(sheet.names[i])
         else:
             raise UnusableFile(
-                f"{cell!r} on {sheet.places[doubts[i]]} may have decimals or a thousands separator "
-                f"(column {sheet.names[i]!r}): save the file with commas between cells, decimal "
-                "points and no thousands separators"
+                f"{sheet.columns[i][j]!r} on {sheet.places[j]} may have decimals or a thousands "
+                f"separator (column {sheet.names[i]!r}): save the file with commas between cells, "
+                "decimal points and no thousands separators"
             )
     sheet.note("Thousands separators are read in", thousands)
     sheet.note("Commas are decimal marks in", [sheet.names[i] for i in marks if marks[i] == ","])

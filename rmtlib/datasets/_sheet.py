@@ -59,10 +59,12 @@ def quoted(values: Sequence[object]) -> str:
 
 
 def find(wanted: str, names: list[str]) -> list[int]:
-    """Return the positions of a name, or refuse it and suggest the nearest one."""
-    spellings = (fold(wanted), f"column {wanted}")
+    """Return the positions of a name or a number from 1, or refuse it and suggest a name."""
+    key = fold(wanted).lstrip("# ")
     found = [i for i, name in enumerate(names) if name == wanted]
-    found = found or [i for i, name in enumerate(names) if fold(name) in spellings]
+    found = found or [i for i, name in enumerate(names) if fold(name).lstrip("# ") == key]
+    if not found and not any(map(str.isdigit, names)):
+        found = [i for i in range(len(names)) if key == str(i + 1)]
     if not found:
         nearest = difflib.get_close_matches(wanted, names, n=1)
         hint = f"did you mean {quoted(nearest)}?" if nearest else f"it has {quoted(names)}"

@@ -21,8 +21,11 @@ DELIMITERS |= {"  ": "runs of blanks", " ": "spaces"}
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # Past any table within the limits, whichever way it lies and whatever text surrounds it.
 TOO_MANY = 3 * LIMITS["columns"]
-_COMMENT = re.compile(r"#[ #]|#[^,;\t|]*$|![Ss](eries|ample)_")  # Not the cell #7 or #N/A.
+# A comment is no row that starts with a cell such as #7 or #N/A. GEO marks its own with "!".
+_COMMENT = re.compile(r"\s*#(?!\S*?([,;|]\S|\t)|N/A)|![Ss](eries|ample)_")
+_NAME_CUTS = [r" *[,;\t|] *", r"\s{2,}", r"\s+"]
 _NOT_TABLES = {
+    r'(?s)\s*[\[{]\s*[\[{"].*': "JSON is not read: save the table as CSV",
     r"(\S+( \d+:[-+.\deE]+)+\s+)+": "LIBSVM's sparse format is not read: save a full table",
     r"[^-\d,][^,\n]*\n(?=[^,]*,)(-?\d+(,\d+)?\s+)+": (
         "this may be one column with decimal commas, or two: use decimal points, or name both"
@@ -31,7 +34,7 @@ _NOT_TABLES = {
 
 
 def read_text(content: bytes, sheet: Sheet) -> tuple[dict[str, np.ndarray], list[list[str]]]:
-    """Return each line's cells, and the ways to cut the comment above them into names."""
+    """Return each line's cells, and the ways to cut the comments above them into names."""
     # Tables are not prose, so the encodings that fit are ranked by our order, not by plausibility.
     fitting = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
     decoded = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
@@ -39,14 +42,19 @@ def read_text(content: bytes, sheet: Sheet) -> tuple[dict[str, np.ndarray], list
         raise UnusableFile("not text in UTF-8, UTF-16 or Windows-1252: save it as CSV, in UTF-8")
     if decoded.encoding == "cp1252":
         sheet.notes.append("The text is read as Windows-1252: if accents look wrong, use UTF-8.")
-    file = enumerate(io.TextIOWrapper(io.BytesIO(content), decoded.encoding), 1)
-    filled = islice(((i, line) for i, line in file if line.strip(",; \t\n")), TOO_MANY)
-    lines = {i: unicodedata.normalize("NFC", line.lstrip("\ufeff")) for i, line in filled}
-    if len(lines) == TOO_MANY:
-        check_size(len(lines), "rows")
-    if blank := max(lines, default=0) - len(lines):
+    lines, comments, blank = {}, {}, 0
+    for i, line in enumerate(io.TextIOWrapper(io.BytesIO(content), decoded.encoding), 1):
+        line = unicodedata.normalize("NFC", line.lstrip("\ufeff"))
+        if not line.strip(",; \t\n"):
+            blank += 1
+        elif _COMMENT.match(line):
+            comments[i] = line.strip()
+        else:
+            lines[i] = line
+        if i - blank == TOO_MANY:
+            check_size(TOO_MANY, "rows")
+    if blank:
         sheet.notes.append(f"Blank lines are skipped ({blank}).")
-    comments = {i: lines.pop(i).strip() for i in list(lines) if _COMMENT.match(lines[i])}
     sheet.note("Read as comments", list(comments.values()))
 
     texts = list(lines.values())
@@ -74,16 +82,18 @@ def read_text(content: bytes, sheet: Sheet) -> tuple[dict[str, np.ndarray], list
         raise UnusableFile(
             f"line {numbers[done]} cannot be read ({error}): check its quotes"
         ) from None
-    above = comments.get(min(lines, default=0) - 1, "").lstrip("# ")
-    return rows, [re.split(cut, above) for cut in (r" *[,;\t|] *", r"\s{2,}", r"\s+")]
+    top = min(lines, default=0)
+    above = [comment.lstrip("# ") for i, comment in reversed(comments.items()) if i < top]
+    return rows, [re.split(cut, comment) for comment in above[:5] for cut in _NAME_CUTS]
 
 
 def _reader(lines: list[str], delimiter: str, strict: bool = False) -> Any:
-    """Return a ``csv.reader``, for which a run of blanks that aligns columns is one tab."""
-    tidy = (line.strip() if delimiter[0] == " " else line for line in lines)
-    if delimiter == "  ":
-        tidy = (re.sub(r"\s{2,}", "\t", line) for line in tidy)
-        delimiter = "\t"
+    """Return a ``csv.reader``, for which the blanks that align columns are one delimiter."""
+    tidy = iter(lines)
+    if delimiter[0] == " ":
+        blanks = re.compile(r"\s{2,}|\t" if delimiter == "  " else r"\t")
+        delimiter = "\t" if delimiter == "  " else " "
+        tidy = (blanks.sub(delimiter, line.strip()) for line in lines)
     # Strict parsing catches a quote that would swallow rows, but allows no space after a quote.
     tidy = (re.sub(rf'" +(?=[{delimiter}\n]|$)', '"', line) for line in tidy)
     return csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -93,6 +103,8 @@ def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
     """Score a delimiter by the numbers that it gives in rows of one length, then by those rows."""
     if delimiter[0] == " ":  # Not the spaces in the text of a table that has other delimiters.
         lines = [x for x in lines if not re.search("[,;|]", re.sub(r'"[^"]*"|\d,\d', "", x))]
+    if delimiter == " ":
+        lines = [x for x in lines if "\t" not in x or not re.search("[a-zA-Z] | [a-zA-Z]", x)]
     rows = [next(_reader([line], delimiter)) for line in lines]
     widths = [min(len(row), 30) for row in rows]  # Long lines come cut short.
     equal = [row for row, width in zip(rows, widths, strict=True) if width == mode(widths) > 1]

@@ -77,6 +77,10 @@ SAVED_AS = {
     "comments": ('# a "b\n' + CLEAN.replace("30\n", "30\n# redone, twice, ok\n"), "comments"),
     "commented header": ("# run 2\n# " + CLEAN, "comments"),
     "commented header, cut otherwise": ("# group size cost\n" + BODY, "comments"),
+    "indented comment": ("  # one two\n#three, four\n" + CLEAN, "comments"),
+    "header after a bare #": ("#" + CLEAN, ""),
+    "names and units in comments": ("# " + HEADER + "\n# -,mm,g\n\n" + BODY, "comments"),
+    "units that stop short": (HEADER + "\n,mm\n" + BODY, "units: 'mm'"),
     "units": (HEADER + "\n,mm,€\n" + BODY, "units: 'mm €'"),
     "units and types": (HEADER + "\ntext,real,real\n-,[mm],-\n" + BODY, "units"),
     "aligned by spaces": (CLEAN.replace(",", "   "), "runs of blanks"),
@@ -162,6 +166,7 @@ def test_na_is_a_class_among_words_and_no_label_among_numbers(load):
     assert noted(table, "not as a missing label: 'NA', 'na'")
     assert noted(table, "alike: 'NA', 'na'")
     assert noted(table, "fewer than 10 samples")
+    assert load(with_labels(*"abab?"), reader=load_records).y.tolist() == [*"abab", ""]
     table = load(with_labels(0, 1, "nan", 0, 1, "NA"), reader=load_records)
     assert table.y.tolist() == ["0", "1", "", "0", "1", ""]
     assert noted(table, "Read as a missing label")
@@ -202,6 +207,19 @@ def test_a_first_line_of_numbers_is_told_from_the_rest_or_asked_about(
             load(text, None)
     else:
         assert_array_equal(load(text, None).X, expected[is_header])
+
+
+@pytest.mark.parametrize("title", ["", "% written on a fine day in May\n", "# just three words\n"])
+def test_spaces_and_tabs_may_be_mixed(load, title):
+    text = title + "".join(f"{a} {b}\t{i % 2}\n" for i, (a, b) in enumerate(NOISE[:, :2]))
+    assert_array_equal(load(text, 3).X, NOISE[:, :2])
+
+
+def test_spaces_in_the_cells_of_other_files_are_no_delimiter(load):
+    for delimiter in ",\t":
+        text = "group,stage\n" + "a,Stage 1\nb,Stage 2\n" * 3
+        table = load(text.replace(",", delimiter), reader=load_records)
+        assert table.categories["stage"][0] == "Stage 1"
 
 
 def test_a_comment_is_no_reason_to_drop_the_first_sample(load):
@@ -393,7 +411,9 @@ REFUSED = [
     ({"X": X, "group": [b"\xff", b"a"] * 2}, "damaged"),
     ("group;x;y\n" + "a;0.5;5,681\nb;1.5;7,186\n" * 2, "'5,681' on line 2 may have decimals"),
     ("group;x;y\n" + "a;0,5;5.681\nb;1,5;7.186\n" * 2, "'5.681' on line 2 may have decimals"),
-    ("group;x\na;0.5\n" + "a;1,5\nb;2,5\n" * 2, "line 3, column 'x' has '1,5'"),
+    ("group;x\na;0.5\n" + "a;1,5\nb;2,5\n" * 2, "line 2, column 'x' has '0.5'"),
+    ("group;x\n" + "a;5.68\nb;7,186\n" * 2, "'7,186' on line 3 may have decimals"),
+    ("[\n" + "[1,2,3],\n" * 5 + "]", "JSON"),
     ("x\n" + "1,5\n2,25\n" * 2, "one column with decimal commas, or two"),
     ("-1 1:0.5 3:2\n+1 2:-1e-3\n" * 2, "LIBSVM"),
 ]
