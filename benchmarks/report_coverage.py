@@ -2,7 +2,7 @@
 
 FOLDER holds NPZ files with the arrays ``X`` and ``y``. Each is a population, as are four kinds of
 noise. A draw takes n of its rows as a reader's file. The truth at a training size is the mean error
-of ``LSSVM()`` on the rest of the population, over 20 training sets.
+of ``LSSVM()`` on the rest of the population, over 12 training sets.
 """
 
 import sys
@@ -17,7 +17,7 @@ from rmtlib import LSSVM, study
 from rmtlib.datasets import Table
 
 SIZES = (45, 120, 300)
-TRUTH_FITS = 20
+TRUTH_FITS = 12
 TEST_ROWS = 250  # At least so many rows must be left beside the largest training set.
 
 
@@ -80,8 +80,8 @@ def population(kind, name, X, y, n, draws):
 
 
 if __name__ == "__main__":
-    draws = int(sys.argv[2]) if len(sys.argv) > 2 else 10
-    populations = [*noise(np.random.default_rng(0)), *real(Path(sys.argv[1]))]
+    draws = int(sys.argv[2]) if len(sys.argv) > 2 else 5
+    populations = [*noise(np.random.default_rng(1)), *real(Path(sys.argv[1]))]
     tables = Parallel(n_jobs=-1)(
         delayed(population)(kind, name, X, y, n, 3 * draws if kind == "noise" else draws)
         for kind, name, X, y in populations
