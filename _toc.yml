@@ -41,6 +41,7 @@ parts:
       - file: book/running
       - file: book/sweeps
       - file: book/data
+      - file: book/your-file
       - file: book/performance
       - file: book/writing
       - file: book/contributing
