@@ -142,6 +142,7 @@ class Data:
         if second_largest < FEWEST_UNITS:
             raise UnusableFile(
                 f"{self.source}: an error is measured on two classes of {FEWEST_UNITS} "
-                f"different samples or more, and the second largest has {second_largest}: "
-                "add rows, or leave out label to cluster only"
+                f"different samples or more, and the second largest has {second_largest} "
+                "(rows that are equal or share an identifier count once): add rows, or leave out "
+                "label to cluster only"
             )
