@@ -1,6 +1,6 @@
 """The files in which a reader sets parameters: a ``--parameters`` file, and a sweep's grid."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,33 @@ import yaml
 from rmtlib.checks import option
 
 
+def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Return names and values as a dict, or raise where a dict would drop a value."""
+    mapping = {}
+    for name, value in pairs:
+        if name in mapping:
+            raise ValueError(f"{name} is given twice: keep one")
+        mapping[name] = value
+    return mapping
+
+
+class _Loader(yaml.BaseLoader):
+    """PyYAML's own loaders keep the last value of a repeated key, and say nothing."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        without_repeats((key.value, value) for key, value in node.value)
+        return mapping
+
+
 def read_mapping(file: Path) -> dict[str, Any]:
     """Read a YAML mapping. Values stay text until an annotation gives them a type."""
     try:
-        content = yaml.load(file.read_bytes(), yaml.BaseLoader)
+        content = yaml.load(file.read_bytes(), _Loader)
     except yaml.YAMLError as error:
         raise ValueError(f"{file} is not valid YAML: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from None
     if not isinstance(content, dict | None):
         raise ValueError(f"{file} must hold lines of the form `name: value`")
     return content or {}
