@@ -20,18 +20,28 @@ def write_whole(file: Path, text: str) -> None:
     partial.replace(file)
 
 
+def read_json(file: Path) -> dict[str, Any]:
+    """Return one of rmtlib's own records, or an empty one if the file is missing or damaged."""
+    try:
+        content = json.loads(file.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
 class Folder:
     """A folder with a manifest of the files that rmtlib put there."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.stage = path / ".rmtlib" / "stage"
+        self.scratch = path / ".rmtlib" / "scratch"
         self._file = path / ".rmtlib" / "manifest.json"
 
     @classmethod
     @contextmanager
     def open(cls, path: Path) -> Iterator["Folder"]:
-        """Lock the folder, and give it an empty ``stage`` in which to prepare new files."""
+        """Lock the folder, and empty its ``stage`` for new files and its ``scratch`` for others."""
         folder = cls(path)
         folder.stage.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -41,17 +51,15 @@ class Folder:
         with lock:
             if folder.manifest()["format"] != FORMAT:
                 raise ValueError(f"{path} is from another version of rmtlib: choose another --out")
-            shutil.rmtree(folder.stage, ignore_errors=True)
+            folder._clear()
             try:
                 yield folder
             finally:
-                shutil.rmtree(folder.stage, ignore_errors=True)
+                folder._clear()
 
     def manifest(self) -> dict[str, Any]:
         """Return the list of files, and the notes that ``commit`` was given."""
-        if not self._file.exists():
-            return {"format": FORMAT, "files": []}
-        return json.loads(self._file.read_text("utf-8"))
+        return {"format": FORMAT, "files": []} | read_json(self._file)
 
     def is_whole(self) -> bool:
         """Tell whether all the files of the last commit are still there."""
@@ -62,9 +70,9 @@ class Folder:
         old = set(self.manifest()["files"])
         staged = (file for file in self.stage.rglob("*") if file.is_file())
         new = {file.relative_to(self.stage).as_posix() for file in staged}
-        for target in (self.path / name for name in sorted(new - old)):
-            if target.exists():
-                raise FileExistsError(f"{target} is not rmtlib's: move it, or choose another --out")
+        in_the_way = [name for name in sorted(new - old) if (self.path / name).exists()]
+        if in_the_way:
+            raise FileExistsError(self._advice(in_the_way, has_list=bool(old)))
         for name in new:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         self._note(old | new)
@@ -75,6 +83,21 @@ class Folder:
             with suppress(OSError):
                 (self.path / name).parent.rmdir()
         self._note(new, **notes)
+
+    def _advice(self, in_the_way: list[str], has_list: bool) -> str:
+        """Say what to do about files that rmtlib would replace, but cannot know for its own."""
+        if has_list:
+            return f"{self.path / in_the_way[0]} is not rmtlib's: move it, or choose another --out"
+        entries = ", ".join(dict.fromkeys(name.partition("/")[0] for name in in_the_way))
+        return (
+            f"{self._file} is missing or damaged, so rmtlib cannot tell its own files from yours. "
+            f"Move {entries} out of {self.path} and run the command again (it keeps what it has "
+            "executed), or choose another --out"
+        )
+
+    def _clear(self) -> None:
+        shutil.rmtree(self.stage, ignore_errors=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)
 
     def _note(self, files: set[str], **notes: Any) -> None:
         write_whole(self._file, json.dumps({"format": FORMAT, "files": sorted(files), **notes}))
