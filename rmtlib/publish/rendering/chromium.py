@@ -16,15 +16,34 @@ _FLAGS = (
     "--no-pdf-header-footer",
     "--virtual-time-budget=120000",  # milliseconds in which MathJax may finish
 )
+# Names on PATH, then the places where the installers for macOS and Windows put the program.
+_BROWSERS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "${HOME}/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "${HOME}/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "${PROGRAMFILES}/Google/Chrome/Application/chrome.exe",
+    "${PROGRAMFILES(X86)}/Google/Chrome/Application/chrome.exe",
+    "${LOCALAPPDATA}/Google/Chrome/Application/chrome.exe",
+    "${LOCALAPPDATA}/Chromium/Application/chrome.exe",
+)
 
 
 def find_browser() -> str:
-    """Return the path of Chromium or Chrome: ``RMTLIB_BROWSER``, or the one on ``PATH``."""
+    """Return the path of Chromium or Chrome: ``RMTLIB_BROWSER``, or one in a usual place."""
     chosen = os.environ.get("RMTLIB_BROWSER")
-    for name in [chosen] if chosen else ["chromium", "chromium-browser", "google-chrome", "chrome"]:
+    names = [chosen] if chosen else map(os.path.expandvars, _BROWSERS)
+    for name in names:
         if path := shutil.which(name):
             return path
-    raise FileNotFoundError("--pdf needs Chromium: put it on PATH, or its path in RMTLIB_BROWSER")
+    raise FileNotFoundError(
+        "--pdf needs Chromium or Chrome: put it on PATH, or its path in RMTLIB_BROWSER"
+    )
 
 
 def print_page(browser: str, page: Path, pdf: Path) -> None:
