@@ -23,9 +23,11 @@ dependencies:
   - threadpoolctl>=3.5
   - filelock>=3.15
   - ipykernel>=7
+  - nbclient>=0.10
   - papermill>=2.6
   - pydantic>=2.8
   - pylatexenc>=2.10,<3
+  - pyzmq>=25
   - rich>=13
   - jupyter-book>=1.0.4,<2
   - pypdf>=5

@@ -1,12 +1,16 @@
 """A small book of fixture chapters, and the real command to build it with."""
 
+import csv
 import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import jupytext
+import nbformat
+import psutil
 import pytest
 
 from rmtlib import resources
@@ -68,6 +72,35 @@ class Project:
         text = (self.root / name).read_text("utf-8")
         assert old in text
         (self.root / name).write_text(text.replace(old, new), "utf-8")
+
+    def add_code(self, code):
+        """Give the chapter ``notes`` one more cell, just before its last."""
+        file = self.root / "notebooks" / "notes.ipynb"
+        notebook = nbformat.read(file, as_version=4)
+        notebook.cells.insert(-1, nbformat.v4.new_code_cell(code))
+        nbformat.write(notebook, file)
+
+    def grid(self, text, name="grid.yml"):
+        (self.cwd / name).parent.mkdir(exist_ok=True)
+        (self.cwd / name).write_text(text)
+
+    def table(self, chapter="notes", folder="grid"):
+        file = self.out / "sweeps" / chapter / folder / "results.csv"
+        return list(csv.DictReader(file.read_text("utf-8").splitlines()))
+
+    @staticmethod
+    def wait_for(condition):
+        deadline = time.monotonic() + 120
+        while not (value := condition()):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        return value
+
+    def waiting_kernel(self):
+        """Return the process of a kernel that has reached the gate."""
+        marker = self.wait_for(lambda: next(self.gate.parent.glob("waiting-*"), None))
+        marker.unlink()
+        return psutil.Process(int(marker.name.removeprefix("waiting-")))
 
     def start(self, *arguments, module="rmtlib", **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,18 +17,18 @@ from rmtlib.publish.authoring.rules import FILES
 from rmtlib.publish.execution import results
 
 PACKAGE = Path(rmtlib.__file__).parent
+# The SHA-256 of each of the user's files, by its path.
+FileDigests = Mapping[str, str | None]
 
 
 @dataclass
 class Job:
-    """One execution of a chapter. It holds all that a worker on another machine needs."""
+    """One execution of a chapter. With the user's files, it is all that a worker needs."""
 
     chapter: str
     notebook: NotebookNode
     changes: dict[str, Any]
     library: str
-    file_digests: list[str | None]
-    attachments: dict[str, bytes] = field(default_factory=dict)
 
     @classmethod
     def create(cls, chapter: str, notebook: NotebookNode, values: Mapping[str, Any]) -> "Job":
@@ -37,31 +37,35 @@ class Job:
             changes = parameters.changes(parameters.declared(notebook), values)
         except ValueError as error:
             raise ValueError(f"{chapter}: {error}") from None
-        file_digests = []
         for name in filter(changes.get, FILES):
             file = Path(changes[name]).expanduser()
             if not file.is_file():
                 raise ValueError(f"{chapter}: parameter {name}: there is no file {str(file)!r}")
             changes[name] = str(file.absolute())
-            file_digests.append(catalogue.file_digest(file))
-        return cls(chapter, notebook, changes, library_digest(), file_digests)
+        return cls(chapter, notebook, changes, library_digest())
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The parameters that name a file of the user's, and their paths."""
+        return {name: self.changes[name] for name in FILES if self.changes.get(name)}
 
     @property
     def name(self) -> str:
         """A file name for this chapter at these parameters."""
         return f"{self.chapter}-{digest(self.changes)[:12]}"
 
-    def fingerprint(self) -> str:
+    def fingerprint(self, digests: FileDigests) -> str:
         """Digest the code, the parameters, the user's files and the libraries. Not the prose."""
         code = [cell.source for cell in self.notebook.cells if cell.cell_type == "code"]
-        return digest(code, self.changes, self.library, self.file_digests, _versions())
+        contents = [digests[path] for path in self.files.values()]
+        return digest(code, self.changes, self.library, contents, _versions())
 
-    def is_answered_by(self, executed: NotebookNode) -> bool:
+    def is_answered_by(self, executed: NotebookNode, digests: FileDigests) -> bool:
         """Tell whether an earlier execution stands: the same fingerprint, and the same data."""
-        if executed.metadata.get("fingerprint") != self.fingerprint():
+        if executed.metadata.get("fingerprint") != self.fingerprint(digests):
             return False
         data_sets = results.items(executed, "run")[-1]["data_sets"]
-        if any(_current_digests(name) != digests for name, digests in data_sets.items()):
+        if any(_current_digests(name) != found for name, found in data_sets.items()):
             return False
         # A claim that lacked anything but a download of ours can only be tried again by running.
         lacked_data = results.not_run({self.chapter: results.summarise(executed)})
@@ -74,13 +78,28 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-@cache
 def library_digest() -> str:
-    """Digest the code that a chapter can call: all but the command line and what it drives."""
+    """Digest the code that a chapter can call, as this process first found it."""
+    return _first_look()[0]
+
+
+def library_is_untouched() -> bool:
+    """Tell whether the code on disk is still that of ``library_digest``, and was all along."""
+    return _first_look()[1] == _modification_times()
+
+
+@cache
+def _first_look() -> tuple[str, dict[Path, int]]:
+    times = _modification_times()
+    return digest([file.read_text("utf-8") for file in times]), times
+
+
+def _modification_times() -> dict[Path, int]:
+    """List the code that a chapter can call: all but the command line and what it drives."""
     modules = set(PACKAGE.rglob("*.py"))
     modules -= {PACKAGE / "cli.py", *PACKAGE.glob("publish/**/*"), *PACKAGE.glob("_bundle/**/*")}
     modules |= set(PACKAGE.glob("publish/authoring/*.py"))
-    return digest([file.read_text("utf-8") for file in sorted(modules)])
+    return {file: file.stat().st_mtime_ns for file in sorted(modules)}
 
 
 @cache

@@ -1,108 +1,122 @@
-"""Execute one job through papermill, in a kernel of this interpreter."""
+"""Execute one job through papermill, in a kernel of its own."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client import AsyncKernelManager
-from jupyter_client.kernelspec import KernelSpec
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
-from platformdirs import user_cache_path
 
-from rmtlib.datasets import data_home
 from rmtlib.publish.authoring.formats import one_line
 from rmtlib.publish.execution import results
-from rmtlib.publish.execution.jobs import Job, library_digest
+from rmtlib.publish.execution.jobs import Job, library_digest, library_is_untouched
+from rmtlib.publish.execution.manager import Kernel
+from rmtlib.publish.execution.user_files import Mirror
 
-_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_WATCH_SECONDS = 0.2
+
+
+@dataclass
+class Failure:
+    """One line on why a job stopped."""
+
+    message: str
+    is_about_file: bool = False
+
+    def line(self, job: str) -> str:
+        """Return the command's error. A fault in the user's file is not the chapter's failure."""
+        return self.message if self.is_about_file else f"{job} failed: {self.message}"
 
 
 @dataclass
 class Outcome:
-    """An executed notebook, as far as it got, and one line on why it stopped if it did."""
+    """An executed notebook, as far as it got. It is reusable if the library stayed as it was."""
 
-    notebook: NotebookNode | None
-    error: str = ""
+    notebook: NotebookNode | None = None
+    failure: Failure | None = None
+    is_reusable: bool = False
 
 
-def execute(job: Job, threads: int, cancelled: Callable[[], bool]) -> Outcome:
-    """Run a job in a scratch folder. The kernel is killed as soon as ``cancelled()`` is true."""
+def failed(message: str) -> Outcome:
+    """Return the outcome of a job that left no notebook."""
+    return Outcome(failure=Failure(one_line(message)))
+
+
+def execute(
+    job: Job, contents: Mapping[str, Path | bytes], threads: int, cancelled: Callable[[], bool]
+) -> Outcome:
+    """Run a job in a scratch folder. The kernel is killed as soon as ``cancelled()`` is true.
+
+    ``contents`` has what the chapter must find in each of ``job.files``, by its path.
+    """
     if job.library != library_digest():
-        return Outcome(None, "the worker's rmtlib differs from the client's: install the same one")
+        return failed("the worker's rmtlib differs from the client's: install the same one")
     with tempfile.TemporaryDirectory(prefix="rmtlib-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
-        values = _unpack(job, scratch)
+        results.write(scratch / f"notebooks/{job.chapter}.ipynb", nbformat.writes(job.notebook))
+        mirror = Mirror(scratch / "files")
+        copies = {key: mirror.place(path, contents[path]) for key, path in job.files.items()}
         output = scratch / "executed.ipynb"
+        kernel = Kernel(scratch, threads)
         try:
-            notebook = papermill.execute_notebook(
-                job.notebook,
-                str(output).replace("{", "{{").replace("}", "}}"),  # papermill formats its paths
-                values,
-                kernel_name="python3",
-                language="python",
-                kernel_manager_class=_kernel_manager(scratch, threads, cancelled),
-                shutdown_kernel="immediate",
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-            )
-            results.summarise(notebook)
+            with _watching(kernel, cancelled):
+                _run_papermill(job.notebook, job.changes | copies, output, kernel)
+            raised = None
         except papermill.PapermillExecutionError as error:
-            cell = f"In [{error.exec_count}] `{error.source.splitlines()[0]}`"
-            message = one_line(f"{error.ename}: {error.evalue} (cell {cell})")
-            return Outcome(nbformat.read(output, as_version=4), message)
-        except (RuntimeError, ValueError) as error:  # a dead kernel, or an inconsistent chapter
-            return Outcome(None, str(error))
+            raised = error
+        except DeadKernelError:
+            return failed(mirror.restore(kernel.cause_of_death()))
+        text = output.read_text("utf-8")
+    notebook = nbformat.reads(mirror.restore(text) if copies else text, as_version=4)
     del notebook.metadata["papermill"]  # it holds scratch paths and a copy of the input
-    return Outcome(notebook)
+    if raised:
+        return _raised(raised, notebook, mirror.restore(raised.evalue))
+    try:
+        results.summarise(notebook)
+    except ValueError as error:  # an inconsistent chapter
+        return failed(str(error))
+    return Outcome(notebook, is_reusable=library_is_untouched())
 
 
-def _unpack(job: Job, scratch: Path) -> dict[str, Any]:
-    """Write the files that the kernel reads, and return the parameters that point to them."""
-    results.write(scratch / f"notebooks/{job.chapter}.ipynb", nbformat.writes(job.notebook))
-    values = dict(job.changes)
-    for parameter, content in job.attachments.items():
-        values[parameter] = f"{parameter}/{Path(values[parameter]).name}"
-        results.write(scratch / values[parameter], content)
-    return values
+def _run_papermill(notebook: NotebookNode, values: dict, output: Path, kernel: Kernel) -> None:
+    papermill.execute_notebook(
+        notebook,
+        str(output).replace("{", "{{").replace("}", "}}"),  # papermill formats its paths
+        values,
+        kernel_name="python3",
+        language="python",
+        kernel_manager_class=kernel.manager_class(),
+        shutdown_kernel="immediate",
+        progress_bar=False,
+        request_save_on_cell_execute=False,
+    )
 
 
-def _kernel_manager(scratch: Path, threads: int, cancelled: Callable[[], bool]) -> type:
-    """Return a manager that ignores the user's kernels, IPython profile and matplotlib style."""
-    environment = os.environ | dict.fromkeys(_THREADS, str(threads))
-    environment |= {
-        "RMTLIB_BOOK": str(scratch),
-        "RMTLIB_DATA": str(data_home().absolute()),
-        "IPYTHONDIR": str(scratch / "ipython"),
-        "MPLCONFIGDIR": str(user_cache_path("rmtlib") / "matplotlib"),
-        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-    }
+def _raised(error: papermill.PapermillExecutionError, notebook: NotebookNode, text: str) -> Outcome:
+    """Return the outcome of a chapter that raised an exception with the message ``text``."""
+    if error.ename == "UnusableFile":
+        return Outcome(failure=Failure(one_line(text), is_about_file=True))
+    cell = f"In [{error.exec_count}] `{error.source.splitlines()[0]}`"
+    return Outcome(notebook, Failure(one_line(f"{error.ename}: {text} (cell {cell})")))
 
-    def watch(process: subprocess.Popen) -> None:
-        while process.poll() is None:
+
+@contextmanager
+def _watching(kernel: Kernel, cancelled: Callable[[], bool]) -> Iterator[None]:
+    """Abandon the kernel if the job is cancelled while papermill waits for it."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(_WATCH_SECONDS):
             if cancelled():
-                process.kill()
-            time.sleep(0.2)
+                kernel.abandon()
 
-    class Manager(AsyncKernelManager):
-        # An ipykernel ends by itself when the process that started it is killed.
-        kernel_spec = KernelSpec(
-            argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
-            language="python",
-        )
-
-        async def start_kernel(self: Any, **options: Any) -> None:  # type: ignore[override]
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            self.connection_file = str(scratch / "kernel.json")
-            await super().start_kernel(**options, **quiet, env=environment, cwd=str(scratch))
-            threading.Thread(target=watch, args=(self.provisioner.process,), daemon=True).start()
-
-    return Manager
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

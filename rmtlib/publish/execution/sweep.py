@@ -6,7 +6,7 @@ from typing import Any
 
 from rmtlib.publish.authoring import parameters, sources
 from rmtlib.publish.authoring.formats import csv_table
-from rmtlib.publish.execution import batch, results, settings
+from rmtlib.publish.execution import batch, ownership, results, settings
 from rmtlib.publish.execution.folder import Folder
 from rmtlib.publish.execution.jobs import Job
 
@@ -22,28 +22,33 @@ def sweep(
     points = settings.points(settings.read_mapping(grid_file))
     created = [Job.create(chapter, notebook, point) for point in points]
     jobs = list({job.name: job for job in created}.values())  # a repeated point runs once
-    with Folder.open(out / "sweeps" / chapter / grid_file.stem) as folder:
+    with Folder.open(ownership.folder_for(grid_file, out / "sweeps" / chapter)) as folder:
         store = folder.path / "notebooks"
-        errors = batch.run_missing(jobs, store, workers=workers, scheduler=scheduler)
+        failures = batch.run_missing(
+            jobs, store, folder.scratch, workers=workers, scheduler=scheduler
+        )
         rows = []
         notes = []
         for job in jobs:
-            if job.name in errors:
-                outcome = {"status": "failed", "message": errors[job.name]}
+            if job.name in failures:
+                outcome = {"status": "failed", "message": failures[job.name].message}
             else:
                 result = results.summarise(batch.stored(job, store))
                 outcome = _columns(job, result)
                 notes += results.not_run({chapter: result})
             rows.append(defaults | job.changes | outcome)
         changes = [job.changes for job in jobs]
+        ownership.keep_foreign_table(folder.path, grid_file, changes)
+        grid = ownership.address(grid_file, folder.path)
         results.write(folder.stage / "results.csv", _table(rows))
-        results.write_json(folder.stage / "sweep.json", chapter=chapter, points=changes)
+        results.write_json(folder.stage / "sweep.json", chapter=chapter, grid=grid, points=changes)
         folder.commit()
     batch.console.print(f"Wrote {folder.path / 'results.csv'}")
     for note in dict.fromkeys(notes):
         batch.console.print(note)
-    failed = [job for job in jobs if job.name in errors]
-    return [f"{chapter} at {job.changes} failed: {errors[job.name]}" for job in failed]
+    failed = [job for job in jobs if job.name in failures]
+    lines = [failures[job.name].line(f"{chapter} at {job.changes}") for job in failed]
+    return list(dict.fromkeys(lines))
 
 
 def _columns(job: Job, result: results.Result) -> dict[str, Any]:

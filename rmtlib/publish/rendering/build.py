@@ -1,5 +1,6 @@
 """The commands that end in pages: the whole book, or one chapter."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -28,7 +29,7 @@ def build(
     shares = settings.distribute(values, declared)
     jobs = [Job.create(name, notebook, shares[name]) for name, notebook in book.items()]
     with Folder.open(out) as folder:
-        notebooks, problems = _execute(jobs, out, workers=workers)
+        notebooks, problems = _execute(jobs, out, folder, workers=workers)
         found = results.summarise_all(notebooks)
         problems += results.surprises(found)
         if strict:
@@ -45,7 +46,7 @@ def run(chapter: str, out: Path, values: Mapping[str, Any]) -> list[str]:
     """Execute one chapter and render it as a page of its own. Return what went wrong."""
     job = Job.create(chapter, sources.read_chapter(chapter), values)
     with Folder.open(out / "runs" / chapter) as folder:
-        notebooks, problems = _execute([job], out, threads=cpu_count())
+        notebooks, problems = _execute([job], out, folder, threads=cpu_count())
         if problems:
             return problems
         _publish(notebooks, folder, alone=True)
@@ -57,19 +58,26 @@ def run(chapter: str, out: Path, values: Mapping[str, Any]) -> list[str]:
 
 
 def _execute(
-    jobs: Sequence[Job], out: Path, **options: Any
+    jobs: Sequence[Job], out: Path, folder: Folder, **options: Any
 ) -> tuple[dict[str, NotebookNode], list[str]]:
     """Return the notebooks of the chapters that ran, and a line on each that failed."""
     store = out / ".rmtlib" / "cache"
-    errors = batch.run_missing(jobs, store, **options)
+    failures = batch.run_missing(jobs, store, folder.scratch, meanwhile=_load_sphinx, **options)
     notebooks = {}
     problems = []
     for job in jobs:
-        if job.name in errors:
-            problems.append(f"{job.chapter} failed: {errors[job.name]}")
+        if job.name in failures:
+            problems.append(failures[job.name].line(job.chapter))
         else:
             notebooks[job.chapter] = with_outputs(job.notebook, batch.stored(job, store))
     return notebooks, problems
+
+
+def _load_sphinx() -> None:
+    from rmtlib.publish.rendering import site
+
+    site.import_extensions()
+    gc.freeze()  # or each collection, and the one at exit, scans all that was imported
 
 
 def _publish(
@@ -87,12 +95,14 @@ def _publish(
     if current and (not browser or "book.pdf" in manifest["files"]):
         warnings = manifest["warnings"]
     else:
-        from rmtlib.publish.rendering import pdf, site  # Sphinx and pypdf are slow to import
+        from rmtlib.publish.rendering import site  # Sphinx is slow to import
 
         console.print("Rendering")
         warnings = site.render(notebooks, folder.stage, alone)
         if not (strict and warnings):
             if browser:
+                from rmtlib.publish.rendering import pdf  # and so is pypdf
+
                 pdf.print_book(browser, folder.stage / "html", folder.stage / "book.pdf")
             folder.commit(stamp=stamp, warnings=warnings)
     if strict:

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import redirect_stderr
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import yaml
 from jupyter_book.sphinx import REDIRECT_TEXT, build_sphinx
 from nbformat import NotebookNode
 from platformdirs import user_cache_path
+from sphinx.application import builtin_extensions
 
 from rmtlib.publish.authoring import sources
 from rmtlib.publish.execution import results
@@ -23,6 +25,19 @@ from rmtlib.publish.rendering.report import report
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _REFERENCES = "\n\n## References\n\n```{bibliography}\n```\n"
+_SLOW_EXTENSIONS = (
+    "matplotlib.sphinxext.plot_directive",
+    "myst_nb.sphinx_ext",
+    "sphinx_book_theme",
+    "sphinxcontrib.bibtex",
+)
+
+
+def import_extensions() -> None:
+    """Import what Sphinx will need, which takes longer than rendering one page."""
+    _use_own_matplotlib_folder()
+    for name in [*builtin_extensions, *_SLOW_EXTENSIONS]:
+        import_module(name)
 
 
 def render(notebooks: Mapping[str, NotebookNode], stage: Path, alone: bool) -> list[str]:
@@ -50,7 +65,7 @@ def render(notebooks: Mapping[str, NotebookNode], stage: Path, alone: bool) -> l
 
 def _run_sphinx(source: Path, html: Path, substitutions: Mapping[str, Any]) -> list[str]:
     """Build the site, and return the warnings."""
-    os.environ["MPLCONFIGDIR"] = str(user_cache_path("rmtlib") / "matplotlib")
+    _use_own_matplotlib_folder()
     with redirect_stderr(io.StringIO()) as log:
         failure = build_sphinx(
             source,
@@ -71,6 +86,10 @@ def _run_sphinx(source: Path, html: Path, substitutions: Mapping[str, Any]) -> l
     if failure:
         raise ValueError(f"Jupyter Book failed: {text}")
     return [line for line in text.splitlines() if line.strip()]
+
+
+def _use_own_matplotlib_folder() -> None:
+    os.environ["MPLCONFIGDIR"] = str(user_cache_path("rmtlib") / "matplotlib")
 
 
 def _substitutions(found: Mapping[str, results.Result]) -> dict[str, Any]:

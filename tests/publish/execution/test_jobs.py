@@ -62,3 +62,17 @@ def test_a_claim_that_lacked_a_readers_own_data_is_tried_again(project):
     (project.cwd / "grid.yml").write_text("seed: 0")
     assert reruns(project, "notes")
     assert reruns(project, "notes")
+
+
+def test_a_result_is_not_reused_if_the_library_changed_and_changed_back_meanwhile(copied):
+    copied.grid("mode: wait")
+    sweep = copied.start("sweep", "notes", "grid.yml")
+    copied.waiting_kernel()
+    module = copied.root / "rmtlib/kernels.py"
+    code = module.read_bytes()
+    module.write_bytes(code + b"# changed\n")
+    module.write_bytes(code)
+    copied.gate.touch()
+    assert "code has changed" in sweep.communicate()[0]
+    assert reruns(copied, "notes")
+    assert not reruns(copied, "notes")

@@ -1,37 +1,13 @@
-import csv
 import json
+import pickle
+import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 
 import psutil
 import pytest
-
-
-def table(project, chapter="notes"):
-    with (project.out / f"sweeps/{chapter}/grid/results.csv").open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
-def grid(project, text):
-    (project.cwd / "grid.yml").write_text(text)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return value
-
-
-def waiting_kernel(project):
-    """Return the process of the kernel that has reached the gate."""
-    marker = wait_for(lambda: next(project.gate.parent.glob("waiting-*"), None))
-    marker.unlink()
-    return psutil.Process(int(marker.name.removeprefix("waiting-")))
 
 
 def has_ended(process):
@@ -42,9 +18,9 @@ def has_ended(process):
 
 
 def test_results_do_not_depend_on_workers_or_order(project):
-    grid(project, "seed: [0, 1]\ndigits: [[3, 8]]")
+    project.grid("seed: [0, 1]\ndigits: [[3, 8]]")
     project.run("sweep", "coins", "grid.yml", "--jobs", 2)
-    first = table(project, "coins")
+    first = project.table("coins")
     assert [(row["seed"], row["digits"], row["claim:four"]) for row in first] == [
         ("0", "[3, 8]", "not applicable"),
         ("1", "[3, 8]", "not applicable"),
@@ -54,15 +30,15 @@ def test_results_do_not_depend_on_workers_or_order(project):
     assert json.loads((folder / "sweep.json").read_text())["format"] == 1
     for row in first:
         (folder / row["notebook"]).unlink()
-    grid(project, "digits: [[3, 8]]\nseed: [1, 0]")
+    project.grid("digits: [[3, 8]]\nseed: [1, 0]")
     project.run("sweep", "coins", "grid.yml", "--jobs", 1)
-    assert table(project, "coins") == first[::-1]
+    assert project.table("coins") == first[::-1]
 
 
 def test_failed_points_are_recorded_and_the_others_finish(project):
-    grid(project, "mode: [raise, die, ok]\nlabel: ['=no']")
+    project.grid("mode: [raise, die, ok]\nlabel: ['=no']")
     assert len(project.run("sweep", "notes", "grid.yml", status=1).stderr.splitlines()) == 2
-    raised, died, fine = table(project)
+    raised, died, fine = project.table()
     assert [row["status"] for row in (raised, died, fine)] == ["failed", "failed", "ok"]
     assert "asked to fail" in raised["message"]
     assert (fine["label"], fine["threads"]) == ("'=no", "1")
@@ -71,17 +47,53 @@ def test_failed_points_are_recorded_and_the_others_finish(project):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_a_stopped_sweep_leaves_no_kernel_and_resumes(project, name):
-    grid(project, "mode: [ok, wait]")
+    project.grid("mode: [ok, wait]")
     # A shell starts its background jobs with SIGINT ignored, and children inherit that.
     restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     sweep = project.start("sweep", "notes", "grid.yml", "--jobs", 1, **restore)
-    kernel = waiting_kernel(project)
+    kernel = project.waiting_kernel()
+    started = psutil.Process(sweep.pid).children(recursive=True)
+    assert kernel in started
     sweep.send_signal(getattr(signal, name))
     assert "Traceback" not in sweep.communicate()[1]
     assert sweep.returncode
-    wait_for(lambda: has_ended(kernel))
+    project.wait_for(lambda: all(map(has_ended, started)))
     project.gate.touch()
     assert "1 to run, 1 up to date" in project.run("sweep", "notes", "grid.yml").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its kernels")
+def test_a_killed_parent_costs_one_point(project):
+    project.grid("mode: [wait, ok]")
+    sweep = project.start("sweep", "notes", "grid.yml", "--jobs", 1)
+    kernel = project.waiting_kernel()
+    kernel.parent().kill()
+    assert "the kernel died (Killed)" in sweep.communicate()[1]
+    assert [row["status"] for row in project.table()] == ["failed", "ok"]
+    project.wait_for(lambda: has_ended(kernel))
+
+
+def test_two_grids_of_one_name_keep_their_own_tables(project):
+    def sweep(folder, seeds):
+        project.grid(f"seed: {seeds}", f"{folder}/grid.yml")
+        return project.run("sweep", "notes", f"{folder}/grid.yml").stdout
+
+    def seeds(folder):
+        return [row["seed"] for row in project.table(folder=folder)]
+
+    sweep("first", [1])
+    output = sweep("second", [2])
+    (second,) = (project.out / "sweeps/notes").glob("grid-*")
+    assert f"Wrote {second / 'results.csv'}" in output
+    assert (seeds("grid"), seeds(second.name)) == (["1"], ["2"])
+
+    # Each keeps its folder in a copy of the project too.
+    project.cwd = shutil.copytree(project.cwd, project.cwd.with_name("copy"))
+    project.out = project.cwd / "_build"
+    assert "0 to run" in sweep("second", [2])
+    sweep("first", [3])
+    assert (seeds("grid"), seeds(second.name)) == (["3"], ["2"])
+    assert not list(project.out.rglob("results-*.csv"))
 
 
 @pytest.fixture
@@ -103,28 +115,54 @@ def cluster(project, tmp_path):
 
         start("scheduler", "--port", 0, "--dashboard-address", "127.0.0.1:0")
         workers = [start("worker", "--nthreads", 1, "--no-nanny") for _ in range(2)]
-        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        project.wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         yield json.loads(file.read_text())["address"], workers
 
 
 def test_a_cluster_survives_a_killed_client_and_a_lost_worker(project, cluster):
     address, workers = cluster
     (project.cwd / "notes.txt").write_text("sent along")
-    grid(project, "mode: [ok, wait]\npath: [notes.txt]")
+    project.grid("mode: [ok, wait]\npath: [notes.txt]")
     command = "sweep", "notes", "grid.yml", "--scheduler", address
 
     sweep = project.start(*command)
-    kernel = waiting_kernel(project)
+    kernel = project.waiting_kernel()
     sweep.kill()
     sweep.communicate()
-    wait_for(lambda: has_ended(kernel))
+    project.wait_for(lambda: has_ended(kernel))
 
     sweep = project.start(*command)
-    kernel = waiting_kernel(project)
+    kernel = project.waiting_kernel()
     (project.cwd / "notes.txt").unlink()  # a worker must not need the client's files
-    next(worker for worker in workers if worker.pid == kernel.ppid()).kill()
-    wait_for(lambda: has_ended(kernel))
+    ancestors = [process.pid for process in kernel.parents()]
+    next(worker for worker in workers if worker.pid in ancestors).kill()
+    project.wait_for(lambda: has_ended(kernel))
     project.gate.touch()
     output = sweep.communicate()
     assert sweep.returncode == 0, output
-    assert [row["content"] for row in table(project)] == ["sent along"] * 2
+    assert [row["content"] for row in project.table()] == ["sent along"] * 2
+
+
+def test_a_cluster_is_sent_a_file_once_and_never_names_its_copy(project, cluster):
+    from distributed import Client
+
+    def bytes_in_tasks(dask_scheduler):
+        return sum(len(pickle.dumps(task.run_spec)) for task in dask_scheduler.tasks.values())
+
+    def count_tasks(dask_scheduler):
+        return len(dask_scheduler.tasks)
+
+    address, _ = cluster
+    file = project.cwd / "notes.txt"
+    size = file.write_text("a line of text\n" * 800_000)
+    project.edit("notebooks/notes.ipynb", "content=content", "size=len(content), seen=path")
+    project.grid("mode: wait\npath: notes.txt\nseed: [1, 2, 3, 4, 5, 6]")
+    sweep = project.start("sweep", "notes", "grid.yml", "--scheduler", address)
+    project.waiting_kernel()
+    project.waiting_kernel()  # the worker that did not get the file first works too
+    with Client(address) as client:
+        project.wait_for(lambda: client.run_on_scheduler(count_tasks) >= 6)
+        assert size < client.run_on_scheduler(bytes_in_tasks) < 1.5 * size
+    project.gate.touch()
+    assert sweep.communicate()[1] == ""
+    assert [(row["size"], row["seen"]) for row in project.table()] == [(str(size), str(file))] * 6

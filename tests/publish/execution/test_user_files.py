@@ -1,0 +1,89 @@
+"""A job reads the bytes that its fingerprint describes, under the name that the user gave."""
+
+import json
+
+import pytest
+
+from rmtlib.datasets import load_table
+from rmtlib.datasets.catalogue import file_digest
+from rmtlib.publish.authoring.formats import escape
+from rmtlib.publish.execution.user_files import Mirror, freeze
+
+
+def test_a_sweep_reads_one_version_of_a_file_that_changes_and_changes_back(project):
+    file = project.cwd / "notes.txt"
+    file.write_text("first")
+    project.edit("notebooks/notes.ipynb", "chapter.finish", "Path(path).unlink(); chapter.finish")
+    project.grid("mode: [wait, ok]\npath: notes.txt")
+    sweep = project.start("sweep", "notes", "grid.yml", "--jobs", 1)
+    project.waiting_kernel()
+    file.write_text("second")
+    project.gate.touch()
+    sweep.communicate()
+    assert [row["content"] for row in project.table()] == ["first", "first"]
+
+    file.write_text("first")
+    assert "0 to run" in project.run("sweep", "notes", "grid.yml").stdout
+    file.write_text("second")
+    project.run("sweep", "notes", "grid.yml")
+    assert [row["content"] for row in project.table()] == ["second", "second"]
+
+
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [("run notes -p mode wait -p path é_1.txt", "runs/notes"), ("build --parameters p.yml", "")],
+)
+def test_a_page_shows_the_file_as_it_was_and_names_no_copy(project, tmp_path, command, folder):
+    file = project.cwd / "é_1.txt"
+    file.write_text("first")
+    (project.cwd / "p.yml").write_text("mode: wait\npath: é_1.txt", "utf-8")
+    project.env["TMPDIR"] = str(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere").mkdir()
+    project.add_code("print(repr(Path(path).resolve())); chapter.say(chapter.text(path))")
+    process = project.start(*command.split())
+    project.waiting_kernel()
+    file.write_text("second")
+    project.gate.touch()
+    output = process.communicate()
+    assert process.returncode == 0, output
+
+    out = project.out / folder
+    notes = json.loads((out / "results.json").read_text("utf-8"))["chapters"]["notes"]
+    assert (notes["values"]["content"], notes["parameters"]["path"]) == ("first", str(file))
+    assert f"<p>{file}</p>" in (out / "html/notebooks/notes.html").read_text("utf-8")
+    files = [file for file in project.out.rglob("*") if file.is_file()]
+    assert not [file for file in files if b"elsewhere" in file.read_bytes()]
+    assert not [file for file in files if file.read_bytes() == b"first"]
+
+
+def test_an_unusable_file_is_one_line_about_the_file(project):
+    file = project.cwd / "table.csv"
+    file.write_text("")
+    project.add_code("from rmtlib.datasets import load_table; load_table(path)")
+    project.grid("path: table.csv\nseed: [1, 2]")
+    with pytest.raises(ValueError, match=r"table\.csv") as expected:
+        load_table(file)
+    for command in ("run notes -p path table.csv", "sweep notes grid.yml"):
+        done = project.run(*command.split(), status=1)
+        assert done.stderr == f"error: {expected.value}\n"
+        assert ".ipynb" not in done.stdout
+    assert [row["message"] for row in project.table()] == [str(expected.value)] * 2
+
+
+def test_a_file_that_changes_while_it_is_copied_is_refused(tmp_path):
+    file = tmp_path / "growing.csv"
+    file.write_text("1")
+    digests = {str(file): file_digest(file)}
+    file.write_text("12")
+    with pytest.raises(ValueError, match=r"growing\.csv changed while it was read"):
+        freeze(digests, digests, tmp_path / "copies")
+
+
+def test_a_copy_stays_in_its_mirror_and_its_path_is_restored_in_any_spelling(tmp_path):
+    mirror = Mirror(tmp_path / "a_b é")
+    copy = mirror.place(f"{tmp_path.anchor}data/../../../my_[1].csv", b"1")
+    assert copy == str(tmp_path / "a_b é" / "my_[1].csv")
+    for spell in (str, repr, escape, lambda text: text.replace("_", r"\_")):
+        restored = mirror.restore(json.dumps(spell(copy), ensure_ascii=False))
+        assert json.loads(restored) == spell(f"{tmp_path.anchor}my_[1].csv")
+    assert mirror.restore(str(tmp_path / "a_b e")) == str(tmp_path / "a_b e")
