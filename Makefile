@@ -1,7 +1,11 @@
-# Each target first installs what it needs into .venv, at the versions in constraints.txt.
+# Each target first installs what it needs into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# The versions in constraints.txt have no wheels for a later Python, which gets the newest instead.
+IS_PINNED = $(BIN)/python -c 'import sys; sys.exit(sys.version_info[:2] > (3, 13))'
+PINS = $$($(IS_PINNED) && echo --constraint constraints.txt)
+PIP_INSTALL = $(BIN)/python -m pip install --quiet --prefer-binary $(PINS)
 
 .PHONY: book pdf lab test lint bench example install constraints clean
 
@@ -23,8 +27,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 bench: $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(PIP_INSTALL) --editable '.[bench]'
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/batch.py --loop 200
 
 # The table that book/sweeps.md plots.
 example: $(INSTALLED)
@@ -36,7 +41,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rmtlib needs Python 3.11 or newer: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(PIP_INSTALL) --editable '.[dev]'
 	touch $@
 
 # Run this with the oldest supported Python, whose versions the newer ones can install too.
