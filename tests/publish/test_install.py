@@ -58,9 +58,11 @@ def test_an_installed_copy_works_and_writes_only_its_output_and_cache(origin, sc
     call(rmtlib, "build", **options)
     call(rmtlib, "run", "mnist", "-p", "digits", "3,8", **options)
     call(rmtlib, "sweep", "your-data", "grid.yml", **options)
+    call(rmtlib, "notebooks", "_build/handout", "--no-solutions", **options)
 
     for name in (
         "html/index.html",
+        "handout/mnist.ipynb",
         "runs/mnist/html/index.html",
         "sweeps/your-data/grid/results.csv",
     ):

@@ -31,10 +31,7 @@ def declared(chapter: str, namespace: Mapping[str, Any]) -> dict[str, Parameter]
     found = {name: parameter for name, parameter in shipped.items() if name in namespace}
     cell = _parameters_cell(history, shipped)
     for name, own in _declarations(cell).items():
-        if name not in shipped:
-            found[name] = own
-        elif own.annotation != shipped[name].annotation:
-            found[name] = replace(own, default=shipped[name].default)
+        found[name] = replace(own, default=shipped.get(name, own).default)
     injected = "\n".join(cell for cell in history if cell.startswith(_INJECTED))
     for name in _assigned(injected):  # papermill only warns of a misspelt name
         option("parameter name", name, dict.fromkeys([*found, *_assigned(cell)]))
@@ -59,8 +56,9 @@ def _declarations(cell: str) -> dict[str, Parameter]:
     found: dict[str, Parameter] = {}
     with suppress(SyntaxError):
         lines = cell.splitlines()
+        comments = [line for line in lines if line.startswith("#")]  # they can apply to any line
         for node in (node for node in ast.parse(cell).body if isinstance(node, ast.AnnAssign)):
-            source = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+            source = "\n".join(comments + lines[node.lineno - 1 : node.end_lineno])
             alone = new_notebook(cells=[new_code_cell(source, metadata={"tags": ["parameters"]})])
             with suppress(ValueError):
                 found |= parameters.declared(alone)
