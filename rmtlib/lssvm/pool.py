@@ -23,6 +23,7 @@ from rmtlib.lssvm.joint_law import risks
 from rmtlib.lssvm.law import LEAST_DEVIATION, best_threshold, check_threshold, tails
 from rmtlib.lssvm.leave_one_out import HeldOut, LeaveOneOut
 from rmtlib.lssvm.repeats import without_copies
+from rmtlib.lssvm.validity import Refusal
 from rmtlib.memory import require_memory
 
 SMALLEST = 8  # The least training size.
@@ -49,7 +50,7 @@ def equivalent_ridge(values: Array, n: float, gamma: float) -> float:
     low = np.log(max(-2 * values.min(), 1e-12 * top))  # Clear of every pole μ = -λ.
     high = np.log(4 * N * (1 / gamma + top))  # Here d < 2, and the left side wins.
     if balance(low) > 0:
-        raise ValueError(
+        raise Refusal(
             f"gamma={gamma:g} is too large to predict with this kernel at n={n:g}: "
             "the ridge is lost beside the kernel matrix's negative or zero eigenvalues"
         )

@@ -19,9 +19,13 @@ MOST_NEGATIVE = 0.3
 MOST_VARIANCE_ERROR = 0.3
 
 
-def refusal(cause: str) -> ValueError:
+class Refusal(ValueError):
+    """A valid question that a prediction cannot answer, since one of its assumptions fails."""
+
+
+def refusal(cause: str) -> Refusal:
     """The error to raise, in one line."""
-    return ValueError(f"refined_scores does not apply, as {cause}: use lssvm.simulate")
+    return Refusal(f"refined_scores does not apply, as {cause}: use lssvm.simulate")
 
 
 def effective_dimension(model: Mixture) -> float:

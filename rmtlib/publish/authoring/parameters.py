@@ -1,6 +1,7 @@
 """A chapter's parameters: their declarations, and the conversion of values to their types."""
 
 import ast
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ class Parameter:
     annotation: str
     default: Any
     help: str
+    rule: Rule | None = None  # Without one, only the type is checked.
 
     def check(self, value: Any) -> Any:
         """Return ``value``, which may be text, in the annotated type, or raise ``ValueError``."""
@@ -36,14 +38,19 @@ class Parameter:
                 return None
             kind = get_args(kind)[0]  # the X of Optional[X]
         fallback = "a finite number" if kind is float else f"of type {self.annotation}"
-        rule = RULES.get(self.name, Rule(fallback, lambda _: True))
+        rule = self.rule or Rule(fallback, lambda _: True)
+        refusal = f"parameter {self.name} must be {rule.wanted}, not {value!r}"
         try:
             converted = _convert(value, kind)
-            if rule.allows(converted):
-                return converted
         except (ValueError, yaml.YAMLError):
-            pass
-        raise ValueError(f"parameter {self.name} must be {rule.wanted}, not {value!r}")
+            raise ValueError(refusal) from None
+        try:
+            allowed = rule.allows(converted)
+        except ValueError as cause:
+            raise ValueError(f"{refusal}: {cause}") from None
+        if not allowed:
+            raise ValueError(refusal)
+        return converted
 
 
 def _convert(value: Any, kind: Any) -> Any:
@@ -59,16 +66,25 @@ def _convert(value: Any, kind: Any) -> Any:
 def declared(notebook: NotebookNode) -> dict[str, Parameter]:
     """Read the cell tagged ``parameters``."""
     source = "\n".join(cell.source for cell in notebook.cells if tagged(cell, "parameters"))
+    rules = _rules_asked_for(source)
     found = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.AnnAssign) and node.value:
             name = ast.unparse(node.target)
             annotation = ast.unparse(node.annotation)
             default = ast.literal_eval(node.value)
-            found[name] = Parameter(name, annotation, default, _comment_after(node, source))
+            comment = _comment_after(node, source)
+            found[name] = Parameter(name, annotation, default, comment, rules.get(name))
         elif not isinstance(node, ast.ImportFrom):
             raise ValueError(f"write {ast.unparse(node)!r} as `name: type = value  # help`")
     return found
+
+
+def _rules_asked_for(source: str) -> dict[str, Rule]:
+    """Return the rules that the cell names in comments of the form ``# rules: n, seed``."""
+    lines = re.findall(r"^# rules:(.*)", source, re.MULTILINE)
+    names = " ".join(lines).replace(",", " ").split()
+    return {name: RULES[option("a name after `# rules:`", name, RULES)] for name in names}
 
 
 def _comment_after(node: ast.stmt, source: str) -> str:

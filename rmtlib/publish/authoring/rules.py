@@ -1,4 +1,8 @@
-"""What each parameter name allows. A name has one meaning and one rule in all chapters."""
+"""What each of the book's parameters allows. A name has one meaning in all of its chapters.
+
+A chapter asks for these rules by name, in a comment of its parameters cell: ``# rules: n, seed``.
+So a reader's own chapter can give the same names other meanings, and a copy of ours keeps them.
+"""
 
 import re
 from collections.abc import Callable
@@ -8,7 +12,7 @@ from rmtlib.datasets.pairs import PAIR
 
 
 class Rule(NamedTuple):
-    """A test of a value, and the words for what passes it."""
+    """A test of a value, and the words for what passes it. The test may raise a cause."""
 
     wanted: str
     allows: Callable[[Any], bool]
@@ -40,18 +44,24 @@ def _pairs(names: list[str]) -> bool:
     return valid and any(name[0].isdigit() for name in names)
 
 
+def _kernel(text: str) -> bool:
+    from rmtlib.formulas import parse_kernel  # Most commands can start without numexpr and SciPy.
+
+    parse_kernel(text)
+    return True
+
+
 _COUNT = Rule("a positive integer", lambda value: value > 0)
 _SEVERAL = Rule("an integer, 2 or more", lambda value: value >= 2)
 _POSITIVE = Rule("a positive number", lambda value: value > 0)
 _NOT_NEGATIVE = Rule("a number, zero or more", lambda value: value >= 0)
 
-# Other names are checked for type alone.
 RULES: dict[str, Rule] = {
     "n": _COUNT,
     "p": _COUNT,
     "trials": _SEVERAL,
     "folds": _SEVERAL,
-    "clusters": _SEVERAL,
+    "clusters": _COUNT,
     "size": _COUNT,
     "pool": _COUNT,
     "seed": Rule("an integer, zero or more", lambda value: value >= 0),
@@ -65,8 +75,8 @@ RULES: dict[str, Rule] = {
     "sets": _two_of("ABCDE"),
     "source": _one_of("embedded", "torchvision"),
     "entries": _one_of("gaussian", "rademacher", "uniform", "student"),
-    "covariance": _one_of("identity", "toeplitz", "scaled"),
-    "kernel": _one_of("gaussian", "polynomial"),
+    "covariance": _one_of("identity", "toeplitz", "scaled", "spiked", "power-law"),
+    "kernel": Rule("gaussian, laplace, polynomial or a formula in t", _kernel),
     "dimensions": Rule("a list of two or more different integers, each 8 or more", _dimensions),
     "sizes": _positive_list("integers"),
     "ratios": _positive_list("numbers"),
@@ -75,5 +85,5 @@ RULES: dict[str, Rule] = {
     "noise_levels": Rule("a list of one or more numbers", bool),
     "pairs": Rule("a list of pairs such as 3-8 or A-E, with at least one of digits", _pairs),
 }
-# Parameters that name a file to read: its contents decide whether a chapter reruns.
+# Parameters that name a file to read, in any chapter: its contents decide whether a chapter reruns.
 FILES = ("path",)

@@ -3,7 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_notebook
 
+from rmtlib.mixture import SHAPES
+from rmtlib.publish.authoring import sources
 from rmtlib.publish.authoring.parameters import changes, declared
+from rmtlib.publish.authoring.rules import RULES
 
 CELL = """from typing import Optional
 n: int = 256  # samples
@@ -15,8 +18,16 @@ noise_db: Optional[float] = None
 label: Optional[str] = "é#"  # a column
 kernel: str = "gaussian"
 fast: bool = False
+# rules: n, gamma, digits
+# rules: sets, ratios, kernel
 """
-DECLARED = declared(new_notebook(cells=[new_code_cell(CELL, metadata={"tags": ["parameters"]})]))
+
+
+def declare(source):
+    return declared(new_notebook(cells=[new_code_cell(source, metadata={"tags": ["parameters"]})]))
+
+
+DECLARED = declare(CELL)
 
 
 def test_declarations_keep_default_and_help():
@@ -40,6 +51,7 @@ def test_declarations_keep_default_and_help():
         ("label", "no", "no"),
         ("label", "010", "010"),
         ("fast", "true", True),
+        ("kernel", "exp(-t^2)", "exp(-t^2)"),
     ],
 )
 def test_values_take_the_annotated_type(name, given, expected):
@@ -56,7 +68,7 @@ def test_values_take_the_annotated_type(name, given, expected):
         ("ratios", []),
         ("ratios", [1, float("inf")]),
         ("noise_db", "loud"),
-        ("kernel", "linear"),
+        *(("kernel", value) for value in ("linear", 2, 1e-3, float("nan"), True, None, ["t"])),
     ],
 )
 def test_a_bad_value_is_refused_by_name(name, value):
@@ -71,3 +83,40 @@ def test_a_number_survives_being_typed(gamma):
 
 def test_a_default_spelt_differently_is_no_change():
     assert changes(DECLARED, {"gamma": "1", "digits": "1,7", "n": "8"}) == {"n": 8}
+
+
+def test_a_bad_formula_is_refused_with_its_cause():
+    with pytest.raises(ValueError, match=r"a formula in t, not 'epx\(-t\)': .*did you mean 'exp'"):
+        DECLARED["kernel"].check("epx(-t)")
+
+
+def test_a_readers_own_parameter_is_checked_for_its_type_alone():
+    own = declare('kernel: str = "rbf"\nalpha: float = -1\nsource: str = "web"\nsize: str = "XL"')
+    values = {"kernel": "poly", "alpha": -2.0, "source": "disk", "size": "S"}
+    assert changes(own, values) == values
+    with pytest.raises(ValueError, match="alpha must be a finite number"):
+        own["alpha"].check("low")
+
+
+def test_an_edited_copy_keeps_its_rules_and_its_new_parameters_get_none():
+    cells = sources.read_chapter("lssvm").cells
+    [source] = [cell.source for cell in cells if sources.tagged(cell, "parameters")]
+    copy = declare(source.replace("trials: int = 30", "trials: int = 1") + "\nalpha: float = -1")
+    assert copy["alpha"].check(-1) == -1
+    with pytest.raises(ValueError, match="trials must be an integer, 2 or more"):
+        copy["trials"].check(copy["trials"].default)
+
+
+def test_a_misspelt_rule_is_refused():
+    with pytest.raises(ValueError, match="did you mean 'trials'"):
+        declare("trials: int = 3\n# rules: trails")
+
+
+def test_the_rule_for_covariances_lists_the_librarys():
+    assert RULES["covariance"].wanted == f"one of {', '.join(SHAPES)}"
+
+
+@pytest.mark.parametrize("name", sorted(set(sources.chapters()) - {"your-data"}))
+def test_a_shipped_chapter_asks_for_all_its_rules(name):
+    for parameter in declared(sources.read_chapter(name)).values():
+        assert parameter.rule == RULES.get(parameter.name), parameter.name

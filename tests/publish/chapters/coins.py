@@ -18,6 +18,7 @@ n: int = 64  # tosses
 digits: list[int] = [1, 7]  # the faces of the coin
 noise_db: Optional[float] = None  # not used
 seed: int = 0  # random seed
+# rules: n, digits, seed
 
 # %% tags=["remove-input"]
 import matplotlib.pyplot as plt

@@ -17,6 +17,7 @@ path: Optional[str] = None  # a text file
 label: str = "plain"  # any text
 mode: str = "ok"  # ok, raise, die or wait
 seed: int = 0  # random seed
+# rules: seed
 
 # %%
 import os
