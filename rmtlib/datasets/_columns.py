@@ -42,7 +42,9 @@ def kind_of(sheet: Sheet, i: int, values: np.ndarray) -> str:
     words = [j for j in gaps if fold(str(cells[j])) not in NO_NUMBER]
     numbers = values[np.isfinite(values)]
     whole = not np.any(numbers % 1)
-    counts_rows = np.all(np.diff(np.sort(values)) == 1)
+    # Among many counts on a few samples, such as those of genes, some are consecutive by chance.
+    chance = i > 0 and len(values) <= MANY and (sheet.transpose or len(sheet.names) > MANY)
+    counts_rows = not chance and np.all(np.diff(np.sort(values)) == 1)
     rises = not sheet.complete and len(values) > MANY and np.all(values[1:] > values[:-1])
     text = [cells[j] for j in words if not is_number(str(cells[j]))]
     if not words and not len(numbers):
@@ -67,6 +69,8 @@ def kind_of(sheet: Sheet, i: int, values: np.ndarray) -> str:
 def identifiers(sheet: Sheet, named: list[int], text: list[int]) -> tuple[str | None, np.ndarray]:
     """Return the column that best tells the rows apart, preferring a name to a mere row number."""
     n = len(sheet.places)
+    if sheet.transpose and sheet.names[0] == ROW_NAME:
+        named, text = [0], []
     cells = {i: texts(sheet.columns[i]) for i in named + text}
     short = [i for i in text if len(set(cells[i])) > 0.9 * n and max(map(len, cells[i])) < LONG]
     if not named + short:

@@ -25,45 +25,52 @@ def find_table(lines: dict[str, np.ndarray], commented: list[list[str]], sheet: 
     if not places:
         raise UnusableFile("the file is empty")
     rows = [lines[place] for place in places]
-    width = median_high(map(len, rows))
     usual = _usual_shapes(rows)
-    start, end = _extent(rows, width, usual)
+    start, end = _extent(rows, usual)
     sheet.note("Skipped, as titles or footers", list(map(_joined, rows[:start] + rows[end:])))
     rows, places = rows[start:end], places[start:end]
 
-    has_row_names = sheet.header is not False and _lacks_a_corner(rows)
-    if has_row_names:
-        rows[0] = np.insert(rows[0], 0, "")
-    if len(rows) > 1 and usual.isdisjoint(map(_shape, rows[1])):  # Units may stop short.
-        rows[1] = np.append(rows[1], np.zeros(width, dtype="T"))
-    grid = _grid(rows, places)
-    signs = max(has_row_names, _signs_of_names(grid, usual, sheet.label))
-    commented = [names for names in commented if len(names) == grid.shape[1] and all(names)]
-    if commented and (not signs or sheet.header is False):
-        names = max(commented, key=lambda names: fold(sheet.label or "") in map(fold, names))
-    elif sheet.header is None and 0 < signs < SURE:
-        raise UnusableFile(
-            f"{places[0]} could be a header or a sample: set header to True or False"
-        )
-    elif sheet.header or (sheet.header is None and signs):
-        names = grid[0].tolist()
-        if any(map(is_number, names)):
-            sheet.notes.append(f"The header is {places[0]}, though it holds numbers.")
-        top = 1
-        while not sheet.transpose and _is_units(grid[top : top + GLANCE], usual):
-            sheet.note("Skipped, as a row of units", [_joined(grid[top])])
-            top += 1
-        grid, places = grid[top:], places[top:]
-    else:
-        names = numbered(grid.shape[1])
-        sheet.notes.append(f"{places[0].capitalize()} is read as data: columns are numbered.")
-
+    names, grid = _names_and_samples(rows, places, commented, usual, sheet)
+    places = places[len(rows) - len(grid) :]
     if sheet.transpose and len(grid):
         names, grid, places = _transposed(names, grid, sheet)
     check_size(len(grid), "rows")
     sheet.names = [names[0] or ROW_NAME, *names[1:]]
     sheet.columns = list(grid.T)
     sheet.places = places
+
+
+def _names_and_samples(
+    rows: list[np.ndarray],
+    places: list[str],
+    commented: list[list[str]],
+    usual: set[str],
+    sheet: Sheet,
+) -> tuple[list[str], np.ndarray]:
+    """Return the names of the columns, and the cells below any header and units."""
+    has_row_names = sheet.header is not False and _lacks_a_corner(rows)
+    if has_row_names:
+        rows[0] = np.insert(rows[0], 0, "")
+    if len(rows) > 1 and usual.isdisjoint(map(_shape, rows[1])):  # Units may stop short.
+        rows[1] = np.append(rows[1], np.zeros(len(rows[0]), dtype="T"))
+    grid = _grid(rows, places)
+    signs = max(has_row_names, _signs_of_names(grid, usual, sheet.label))
+    commented = [names for names in commented if len(names) == grid.shape[1] and all(names)]
+    if commented and (not signs or sheet.header is False):
+        return max(commented, key=lambda names: fold(sheet.label or "") in map(fold, names)), grid
+    first = places[0]
+    if sheet.header is None and 0 < signs < SURE:
+        raise UnusableFile(f"{first} could be a header or a sample: set header to True or False")
+    if not (signs if sheet.header is None else sheet.header):
+        sheet.notes.append(f"{first.capitalize()} is read as data: columns are numbered.")
+        return numbered(grid.shape[1]), grid
+    if any(map(is_number, grid[0])):
+        sheet.notes.append(f"The header is {first}, though it holds numbers.")
+    top = 1
+    while not sheet.transpose and _is_units(grid[top : top + GLANCE], usual):
+        top += 1
+    sheet.note("Skipped, as a row of units", list(map(_joined, grid[1:top])))
+    return grid[0].tolist(), grid[top:]
 
 
 def _joined(cells: np.ndarray) -> str:
@@ -83,8 +90,9 @@ def _usual_shapes(rows: list[np.ndarray]) -> set[str]:
     return {"0"} | {shape for shape, count in counts.items() if count > 1}
 
 
-def _extent(rows: list[np.ndarray], width: int, usual: set[str]) -> tuple[int, int]:
+def _extent(rows: list[np.ndarray], usual: set[str]) -> tuple[int, int]:
     """Return where the table starts and ends. Around it are half-empty rows unlike any sample."""
+    width = median_high(map(len, rows))
     filled = [cells[cells != ""] for cells in rows]
     half = median_high(map(len, filled)) / 2
     full = (i for i, cells in enumerate(rows) if len(cells) == width and len(filled[i]) > half)
@@ -155,9 +163,8 @@ def _signs_of_names(grid: np.ndarray, usual: set[str], label: str | None) -> int
         return 0
     odd_word = np.any(words & alike[1:].all(axis=0)) or np.any(words & numeric)
     odd_corner = ID_NAME.fullmatch(cells[0, 0]) and all(cells[1:, 0])
-    return bool(odd_word or odd_corner) + _signs_of_an_axis(
-        values[:, numeric & np.isfinite(values[0])]
-    )
+    axis = values[:, numeric & np.isfinite(values[0])]
+    return bool(odd_word or odd_corner) + _signs_of_an_axis(axis)
 
 
 def _signs_of_an_axis(values: np.ndarray) -> int:

@@ -35,6 +35,27 @@ _NOT_TABLES = {
 
 def read_text(content: bytes, sheet: Sheet) -> tuple[dict[str, np.ndarray], list[list[str]]]:
     """Return each line's cells, and the ways to cut the comments above them into names."""
+    lines, comments = _lines(content, sheet)
+    texts = list(lines.values())
+    sample = texts[:5] + texts[:: len(texts) // 50 + 1]
+    sample += islice((text for text in texts if "\t\t" in text), 5)
+    sample = [text[:2000] for text in sample]
+    for pattern, fault in _NOT_TABLES.items():
+        if re.fullmatch(pattern, "".join(texts[:20]) + "\n"):
+            raise UnusableFile(fault)
+    sheet.delimiter = max(DELIMITERS, key=lambda delimiter: _fit(sample, delimiter))
+    if sheet.delimiter != ",":
+        sheet.notes.append(f"Cells are separated by {DELIMITERS[sheet.delimiter]}.")
+
+    top = min(lines, default=0)
+    above = [comment.lstrip("# ") for i, comment in reversed(comments.items()) if i < top]
+    return _split(lines, sheet.delimiter), [
+        re.split(cut, comment) for comment in above[:5] for cut in _NAME_CUTS
+    ]
+
+
+def _lines(content: bytes, sheet: Sheet) -> tuple[dict[int, str], dict[int, str]]:
+    """Return the lines that hold cells, and the comments, by their numbers."""
     # Tables are not prose, so the encodings that fit are ranked by our order, not by plausibility.
     fitting = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
     decoded = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
@@ -56,21 +77,14 @@ def read_text(content: bytes, sheet: Sheet) -> tuple[dict[str, np.ndarray], list
     if blank:
         sheet.notes.append(f"Blank lines are skipped ({blank}).")
     sheet.note("Read as comments", list(comments.values()))
+    return lines, comments
 
-    texts = list(lines.values())
-    sample = texts[:5] + texts[:: len(texts) // 50 + 1]
-    sample += islice((text for text in texts if "\t\t" in text), 5)
-    sample = [text[:2000] for text in sample]
-    for pattern, fault in _NOT_TABLES.items():
-        if re.fullmatch(pattern, "".join(texts[:20]) + "\n"):
-            raise UnusableFile(fault)
-    sheet.delimiter = max(DELIMITERS, key=lambda delimiter: _fit(sample, delimiter))
-    if sheet.delimiter != ",":
-        sheet.notes.append(f"Cells are separated by {DELIMITERS[sheet.delimiter]}.")
 
+def _split(lines: dict[int, str], delimiter: str) -> dict[str, np.ndarray]:
+    """Return the cells of each row. A quoted cell may span lines."""
     rows = {}
     numbers = list(lines)
-    reader = _reader(texts, sheet.delimiter, strict=True)
+    reader = _reader(list(lines.values()), delimiter, strict=True)
     done = 0
     try:
         for cells in reader:
@@ -82,9 +96,7 @@ def read_text(content: bytes, sheet: Sheet) -> tuple[dict[str, np.ndarray], list
         raise UnusableFile(
             f"line {numbers[done]} cannot be read ({error}): check its quotes"
         ) from None
-    top = min(lines, default=0)
-    above = [comment.lstrip("# ") for i, comment in reversed(comments.items()) if i < top]
-    return rows, [re.split(cut, comment) for comment in above[:5] for cut in _NAME_CUTS]
+    return rows
 
 
 def _reader(lines: list[str], delimiter: str, strict: bool = False) -> Any:
@@ -103,8 +115,8 @@ def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
     """Score a delimiter by the numbers that it gives in rows of one length, then by those rows."""
     if delimiter[0] == " ":  # Not the spaces in the text of a table that has other delimiters.
         lines = [x for x in lines if not re.search("[,;|]", re.sub(r'"[^"]*"|\d,\d', "", x))]
-    if delimiter == " ":
-        lines = [x for x in lines if "\t" not in x or not re.search("[a-zA-Z] | [a-zA-Z]", x)]
+    if delimiter == " ":  # Tabs are taken for spaces only in lines that hold nothing but numbers.
+        lines = [x for x in lines if "\t" not in x or all(map(is_number, x.split()))]
     rows = [next(_reader([line], delimiter)) for line in lines]
     widths = [min(len(row), 30) for row in rows]  # Long lines come cut short.
     equal = [row for row, width in zip(rows, widths, strict=True) if width == mode(widths) > 1]

@@ -169,9 +169,8 @@ def _check_features(sheet: Sheet, X: np.ndarray, names: list[str]) -> None:
     sheet.note("Several columns share a name, and all are kept", repeated)
     suspects = [name for name in names if fold(name) in ("label", "class", "target", "group")]
     sheet.note("Used as a feature, though named like a label", suspects)
-    rising = [
-        names[j] for j in np.flatnonzero(np.all(X[1:] > X[:-1], axis=0)) if not np.any(X[:, j] % 1)
-    ]
+    increasing = np.flatnonzero(np.all(X[1:] > X[:-1], axis=0))
+    rising = [names[j] for j in increasing if not np.any(X[:, j] % 1)]
     sheet.note("Kept, though increasing like an identifier or a date", rising)
     if len(names) > len(X):
         sheet.notes.append(f"There are more features ({len(names)}) than samples ({len(X)}).")

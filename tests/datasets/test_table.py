@@ -217,9 +217,9 @@ def test_spaces_and_tabs_may_be_mixed(load, title):
 
 def test_spaces_in_the_cells_of_other_files_are_no_delimiter(load):
     for delimiter in ",\t":
-        text = "group,stage\n" + "a,Stage 1\nb,Stage 2\n" * 3
+        text = "group,stage\n" + "a,Été 1\nb,Été 2\n" * 3
         table = load(text.replace(",", delimiter), reader=load_records)
-        assert table.categories["stage"][0] == "Stage 1"
+        assert table.categories["stage"][0] == "Été 1"
 
 
 def test_a_comment_is_no_reason_to_drop_the_first_sample(load):
@@ -320,6 +320,12 @@ def test_transpose_takes_the_label_from_any_line_and_ignores_rows_or_columns(loa
     for lines in (rows, [rows[3].replace(",,", ",Length,"), *rows[1:3]]):
         table = load("\n".join(lines), ignore=["length", 4609], transpose=True)
         assert (table.X.T.tolist(), table.y.tolist()) == ([[1, 5, 2, 9]], list("abab"))
+
+
+def test_counts_that_are_consecutive_by_chance_are_no_identifier(load):
+    counts = np.random.default_rng(0).poisson(3, size=(4, 500))
+    text = as_text([[f"g{j}" for j in range(500)], *counts])
+    assert_array_equal(load(text, None).X, counts)
 
 
 def test_60_000_features_are_read_with_short_notes(load):
