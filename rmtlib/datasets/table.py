@@ -33,6 +33,8 @@ class Table:
         The categorical columns, from :func:`load_records` only.
     identifiers : ndarray of shape (n,)
         The column named ``identifier``, as typed. If that is None, "1", "2" and so on.
+    subjects : dict of str to ndarray of shape (n,)
+        The identifier columns in which values repeat, such as a patient's number.
     """
 
     X: np.ndarray
@@ -43,6 +45,7 @@ class Table:
     categories: dict[str, np.ndarray] = field(default_factory=dict)
     identifiers: np.ndarray = field(default_factory=lambda: np.array([], dtype=str))
     identifier: str | None = None
+    subjects: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 def load_table(
@@ -157,7 +160,9 @@ def _interpret(sheet: Sheet) -> Table:
         sheet, kinds[_columns.IDENTIFIER] + named, kinds[_columns.TEXT]
     )
     label = names[labels[0]] if labels else None
-    return Table(X, y, features, label, sheet.notes, categories, identifiers, identifier)
+    typed = {names[i]: _columns.texts(sheet.columns[i]) for i in kinds[_columns.IDENTIFIER]}
+    subjects = {name: np.array(cells) for name, cells in typed.items() if len(set(cells)) < n}
+    return Table(X, y, features, label, sheet.notes, categories, identifiers, identifier, subjects)
 
 
 def _check_features(sheet: Sheet, X: np.ndarray, names: list[str]) -> None:

@@ -92,6 +92,6 @@ def calibrate(decisions: Array, classes: Array) -> float:
     unit = np.sqrt(np.mean(decisions**2)) or 1.0
 
     def loss(log_slope: float) -> float:
-        return -np.vdot(targets, log_probabilities(decisions, np.exp(log_slope) / unit))
+        return -float(np.vdot(targets, log_probabilities(decisions, np.exp(log_slope) / unit)))
 
     return float(np.exp(minimize_scalar(loss, bounds=(-8, 8)).x) / unit)

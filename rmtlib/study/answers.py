@@ -133,7 +133,10 @@ def what_was_done(data: Data) -> list[str]:
             "and add nothing to the evidence."
         )
     if len(np.unique(data.units)) < distinct:
-        notes.append("Rows that share an identifier stay in one fold, and count as one sample.")
+        notes.append(
+            f"Rows that share a value of {_some(data.subjects)} stay in one fold, and count as one "
+            "sample. If they are independent, list that column in the parameter ignore."
+        )
     if data.standardise:
         notes.append("Each feature was scaled to unit variance, as you asked.")
     return notes

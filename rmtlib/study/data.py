@@ -40,6 +40,8 @@ class Data:
         Each row's place in ``names``, or -1.
     labelled : array
         The numbers of the rows that have a class.
+    subjects : list of str
+        The identifier columns whose rows stay in one fold.
     copies, units : arrays of shape (n,)
         Numbers that are shared by copies of a row, and by all rows that must stay in one fold.
     """
@@ -67,7 +69,13 @@ class Data:
         if not np.ptp(self.encoded, axis=0).any():
             raise UnusableFile(f"{source}: all rows have the same features: check the columns")
         self.copies = twins.copies(self.encoded, self.classes)
-        self.units = twins.units(self.copies, table.identifiers)
+        k = len(self.names)
+        self.subjects = [
+            name for name, cells in table.subjects.items() if twins.names_subjects(cells, k)
+        ]
+        self.units = self.copies
+        for name in self.subjects:
+            self.units = twins.merge(self.units, table.subjects[name])
         self._check_classes()
 
     def encoder(self) -> Pipeline:
@@ -143,6 +151,6 @@ class Data:
             raise UnusableFile(
                 f"{self.source}: an error is measured on two classes of {FEWEST_UNITS} "
                 f"different samples or more, and the second largest has {second_largest} "
-                "(rows that are equal or share an identifier count once): add rows, or leave out "
-                "label to cluster only"
+                "(rows that are equal or share an identifier count once): add rows, list the "
+                "identifier in ignore, or leave out label to cluster only"
             )

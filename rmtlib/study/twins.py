@@ -51,15 +51,19 @@ def _near_copies(X: Array) -> Array:
     return _linked(n, rows, neighbours[rows, ranks])
 
 
-def units(copies: Array, identifiers: Array) -> Array:
-    """A number for each independent unit: rows that are copies, or that share an identifier."""
-    n = len(copies)
+def names_subjects(identifiers: Array, k: int) -> bool:
+    """Whether an identifier has too many values to name sites, or the k classes themselves."""
+    return len(np.unique(identifiers)) >= max(FEW_SUBJECTS, k + 1)
+
+
+def merge(groups: Array, identifiers: Array) -> Array:
+    """A number for each row, shared by rows of one group and by rows of one identifier."""
+    n = len(groups)
+    _, groups = np.unique(groups, return_inverse=True)
     _, subjects = np.unique(identifiers, return_inverse=True)
-    if subjects.max() + 1 < FEW_SUBJECTS:
-        return copies
     named = np.flatnonzero(identifiers != "")
-    # Copies are the first n nodes of a graph and subjects the next n. A row links one of each.
-    return _linked(2 * n, copies[named], n + subjects[named])[copies]
+    # Groups are the first n nodes of a graph and subjects the next n. A row links one of each.
+    return _linked(2 * n, groups[named], n + subjects[named])[groups]
 
 
 def _linked(nodes: int, starts: Array, ends: Array) -> Array:

@@ -9,7 +9,7 @@ from rmtlib.datasets import Table
 def data_of():
     """Make the report's ``Data`` from arrays, as if they had been read from a file."""
 
-    def make(X, y=None, categories=None, identifiers=None, identifier=None, **options):
+    def make(X, y=None, categories=None, subjects=None, **options):
         table = Table(
             np.asarray(X, dtype=float),
             None if y is None else np.asarray(y).astype(str),
@@ -17,8 +17,8 @@ def data_of():
             "kind",
             [],
             categories=categories or {},
-            identifiers=np.asarray(range(len(X)) if identifiers is None else identifiers, str),
-            identifier=identifier,
+            identifiers=np.arange(len(X)).astype(str),
+            subjects=subjects or {},
         )
         return study.Data(table, **options)
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from rmtlib import LSSVM, study
-from rmtlib.datasets import UnusableFile
+from rmtlib.datasets import UnusableFile, load_records
 from rmtlib.study import answers
 from rmtlib.study.validation import deal, rank_test, with_interval
 
@@ -36,12 +36,23 @@ def test_noise_whose_rows_come_twice_stays_noise(data_of, kind):
     y = rng.integers(2, size=100)
     jitter = {"replicates": 0.05, "subjects": 0.4}.get(kind, 0)
     twice = np.vstack([X, X + jitter * rng.normal(size=X.shape)])
-    identifiers = np.tile(np.arange(100), 2) if kind == "subjects" else None
-    found = study.cross_validate(data_of(twice, np.tile(y, 2), identifiers=identifiers), rng=0)
+    subjects = {"id": np.tile(np.arange(100), 2).astype(str)} if kind == "subjects" else None
+    found = study.cross_validate(data_of(twice, np.tile(y, 2), subjects=subjects), rng=0)
     assert found.error.low < 0.5 < found.error.high
     assert found.error.high - found.error.low > 0.24  # That of 100 rows: 200 give 0.19.
     assert found.probability.mean() < 0.65
     assert answers.told_apart(found).startswith("Not from this file")
+
+
+def test_a_patients_rows_stay_together_though_each_has_its_own_identifier(tmp_path):
+    rng = np.random.default_rng(0)
+    lines = [f"S{i},P{i // 3},{i % 2},{rng.normal()},{'ab'[i // 3 % 2]}" for i in range(36)]
+    file = tmp_path / "visits.csv"
+    file.write_text("\n".join(["sample_id,patient,site_id,level,kind", *lines]))
+    data = study.Data(load_records(file, "kind"))
+    np.testing.assert_array_equal(data.units, np.arange(36) // 3)
+    assert "share a value of “patient”" in answers.what_was_done(data)[0]
+    assert len(set(study.Data(load_records(file, "kind", ignore=["patient"])).units)) == 36
 
 
 def test_rows_that_repeat_by_nature_are_independent(data_of):
