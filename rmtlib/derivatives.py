@@ -6,7 +6,7 @@ a ladder of steps h, find one over which f is smooth, and climb while that gains
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -89,7 +89,7 @@ def _values(f: Callable[[Array], Array], t: Array) -> Array:
 
 def _slope_at_zero(g: Callable[[Array], Array], h: Array) -> tuple[Array, Array]:
     """g′(0) from each of the steps ``h``, and how much it changes when that step is shortened."""
-    never: Any = {"atol": 0, "rtol": 0}
+    never = {"atol": 0, "rtol": 0}  # Both iterations must run.
     found = scipy.differentiate.derivative(
         g, np.zeros_like(h), initial_step=h, step_factor=np.sqrt(RUNG), maxiter=2, tolerances=never
     )

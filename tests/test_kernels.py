@@ -105,6 +105,17 @@ def test_right_derivatives_pass_even_when_rounded(like, t):
     assert kernels.checked_derivatives(kernel, t, 64) == kernel.derivatives(t, 64)
 
 
+@pytest.mark.parametrize(("built_in", "use"), [NEED_DERIVATIVES[0], NEED_VALUES[4]])
+def test_a_right_kernel_may_refuse_points_that_the_data_never_gives(built_in, use):
+    class Strict(ByHand):
+        def __call__(self, t, p):
+            if t.min() < 0:
+                raise ValueError("a distance is never negative")
+            return self.like(t, p)
+
+    np.testing.assert_allclose(use(Strict(built_in)), use(built_in), rtol=1e-5)
+
+
 def test_a_subclass_that_changes_the_values_is_not_trusted():
     class Cubic(PolynomialKernel):
         def __call__(self, t, p=0):

@@ -47,7 +47,7 @@ def eigenvalue_shift(samples: Samples, kernel: Kernel) -> float:
     It moves all eigenvalues alike and changes no cluster, so clustering needs no derivatives.
     """
     p = samples.p
-    by_values = FunctionKernel(lambda t: kernel(t, p), kernel.argument)
+    by_values = FunctionKernel(lambda t: kernel(np.asarray(t), p), kernel.argument)
     try:
         return expansion(kernel if is_built_in(kernel) else by_values, samples.tau, p).shift
     except NotSmoothError:
