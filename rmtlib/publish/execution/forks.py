@@ -1,5 +1,6 @@
 """Warm parents, from which kernels are forked with their libraries already imported."""
 
+import atexit
 import os
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
 
+from joblib import cpu_count
 from platformdirs import user_cache_path
 
 from rmtlib.publish.execution import launcher
@@ -27,6 +29,7 @@ def environment(threads: int) -> dict[str, str]:
         variables["RMTLIB_DATA"] = str(Path(data).expanduser().absolute())
     variables["MPLCONFIGDIR"] = str(user_cache_path("rmtlib") / "matplotlib")
     variables["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+    variables["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or its notice is every kernel's stderr
     return variables
 
 
@@ -47,15 +50,17 @@ class _Parent:
             start_new_session=True,  # Ctrl-C is for the command to handle
         )
         its_end.close()
+        atexit.register(self.process.terminate)  # one that is importing would notice late
 
 
 # The parents that have no kernel at present, by their number of threads.
 _idle: dict[int, list[_Parent]] = defaultdict(list)
 
 
-def warm_up(threads: int) -> None:
-    """Start a parent now, so that it imports while this process does."""
+def warm_up() -> None:
+    """Start the parent of a kernel on all cores, so that it imports while this process does."""
     if CAN_FORK:
+        threads = cpu_count()
         _idle[threads].append(_Parent(threads))
 
 

@@ -20,7 +20,7 @@ CONNECTION_FILE = "kernel.json"
 PYTHON_LOG = "stderr.log"  # all that Python writes to stderr
 NATIVE_LOG = "native.log"  # what compiled code has written there since the last cell ended
 
-# Most of a small chapter's time. None may start a thread or load the inline backend on import.
+# Most of a small chapter's time. None may load the inline backend, which needs a running kernel.
 _PRELOADED = (
     "ipykernel.kernelapp",
     "ipykernel.debugger",
