@@ -7,6 +7,7 @@ A parent runs no chapter itself, so each of its kernels starts from the same sta
 import gc
 import io
 import os
+import shutil
 import signal
 import sys
 from contextlib import suppress
@@ -64,7 +65,11 @@ def serve(client: Connection) -> None:
             _leave_parent(folder)
             run_kernel(f"--IPKernelApp.parent_handle={parent}")
             return
-        client.send(_supervise(kernel, client))
+        try:
+            client.send(_supervise(kernel, client))
+        except (EOFError, ConnectionError):  # a killed client leaves a copy of the user's file
+            shutil.rmtree(folder, ignore_errors=True)
+            return
         served += 1
 
 

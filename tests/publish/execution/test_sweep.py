@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import psutil
 import pytest
@@ -54,10 +55,13 @@ def test_a_stopped_sweep_leaves_no_kernel_and_resumes(project, name):
     kernel = project.waiting_kernel()
     started = psutil.Process(sweep.pid).children(recursive=True)
     assert kernel in started
+    scratch = Path(kernel.cwd())
     sweep.send_signal(getattr(signal, name))
     assert "Traceback" not in sweep.communicate()[1]
     assert sweep.returncode
     project.wait_for(lambda: all(map(has_ended, started)))
+    if sys.platform == "linux":
+        assert not scratch.exists()
     project.gate.touch()
     assert "1 to run, 1 up to date" in project.run("sweep", "notes", "grid.yml").stdout
 
