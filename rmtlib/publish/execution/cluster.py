@@ -7,6 +7,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from rmtlib.publish.execution.jobs import Job
 from rmtlib.publish.execution.kernel import Outcome, execute
 
@@ -35,7 +37,8 @@ def connect(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             for path, copy in frozen.items():
-                sent[path] = client.submit(bytes, copy.read_bytes(), pure=False)
+                content = np.fromfile(copy, np.uint8)  # the scheduler copies an array less often
+                sent[path] = client.submit(bytes, content, pure=False)
         executor = client.get_executor(pure=False)
         yield submit
 
