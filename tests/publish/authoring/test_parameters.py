@@ -116,7 +116,7 @@ def test_the_rule_for_covariances_lists_the_librarys():
     assert RULES["covariance"].wanted == f"one of {', '.join(SHAPES)}"
 
 
-@pytest.mark.parametrize("name", sorted(set(sources.chapters()) - {"your-data"}))
+@pytest.mark.parametrize("name", sources.chapters())
 def test_a_shipped_chapter_asks_for_all_its_rules(name):
     for parameter in declared(sources.read_chapter(name)).values():
         assert parameter.rule == RULES.get(parameter.name), parameter.name
