@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 from sklearn.pipeline import Pipeline
 
 from rmtlib.checks import Array, Seed
@@ -25,10 +26,9 @@ MOST_TRIALS = 10  # By default, a point rests on so many training sets,
 TRIAL_ROWS = 4000  # or, in a larger table, on as many as make up this number of rows.
 CLEAR = 1.645  # A fall of so many standard errors comes by chance once in twenty.
 # If the part of the error that rows can remove goes as 1/√n, then the step from n to 2n gains
-# 1 - 1/√2 of what the step from n/4 to n did. If the error goes on as a power of n, it gains half.
-USUAL_SHARE = 1 - 0.5**0.5
-GREATEST_SHARE = 0.5
-ONE_POINT = 0.01
+# 1 - 1/√2 of what the two steps from n/4 to n did: that is this share of their mean.
+USUAL_SHARE = 2 * (1 - 0.5**0.5)
+ONE_POINT = 0.01  # A smaller difference between errors does not matter.
 
 
 class Curve(NamedTuple):
@@ -93,20 +93,15 @@ def error_curve(
             splits.append(Split(tested, rows[~tested], _half_of(data, rows[~tested], rng)))
     quarter = round(np.mean([len(split.quarter) for split in splits]))
     sizes = np.array([quarter, round(N / 2), N])
-    run = partial(_run, data, sizes, pool)
-    mistakes, predictions, refusals = zip(
-        *side_by_side(run, splits, data.encoded.shape), strict=True
-    )
+    outcomes = side_by_side(partial(_run, data, sizes, pool), splits, data.encoded.shape)
+    mistakes, predictions, refusals = zip(*outcomes, strict=True)
     risks = np.sum(mistakes, axis=0) / halvings  # (2, N): each row's share of mistakes.
     refusal = max(refusals)
 
     units = data.units[rows]
     trained = round(N - N / len(np.unique(measurement.folds)))
-    measured = {
-        quarter: with_interval(risks[0].mean(), units),
-        int(sizes[1]): with_interval(risks[1].mean(), units),
-        trained: measurement.error,
-    }
+    smaller = [with_interval(risk.mean(), units) for risk in risks]
+    measured = {quarter: smaller[0], int(sizes[1]): smaller[1], trained: measurement.error}
 
     predicted = {}
     if not refusal:
@@ -115,6 +110,10 @@ def error_curve(
         predicted = {n: with_interval(error, seen) for n, error in means if np.isfinite(error)}
         if N not in predicted:
             refusal = f"a pool of {pool:,} rows predicts up to {REACH * pool:,}"
+        nearest = dict(zip(sizes.tolist(), [*smaller, measurement.error], strict=True))
+        if any(_contradicts(nearest[n], rate.value) for n, rate in predicted.items()):
+            predicted = {}
+            refusal = "it leaves the measured intervals, so it does not suit this table"
 
     if not measurement.beats_guessing or quarter >= trained:
         return Curve(measured, predicted, refusal, None, "unclear")
@@ -176,6 +175,10 @@ def _predict(data: Data, model: Pipeline, split: Split, sizes: Array, most: int)
     return errors
 
 
+def _contradicts(measured: Rate, prediction: float) -> bool:
+    return not measured.low - ONE_POINT <= prediction <= measured.high + ONE_POINT
+
+
 def _trend(gains: Array, units: Array) -> str:
     """Judge the fall from each row's gain between the smallest training size and the largest."""
     fall = gains.mean()
@@ -184,17 +187,21 @@ def _trend(gains: Array, units: Array) -> str:
     margin = CLEAR * np.sqrt(variance) / len(gains)
     if fall > margin:
         return "falling"
-    return "flat" if GREATEST_SHARE * (fall + margin) < ONE_POINT else "unclear"
+    return "flat" if (fall + margin) / 2 < ONE_POINT else "unclear"  # It spans two doublings.
 
 
 def _forecast(measured: dict[int, Rate], n: int, is_falling: bool) -> Rate:
-    """Carry the curve on from its last point, by a share of its fall in logarithms."""
-    first, last = min(measured), max(measured)
-    earlier = measured[first].value
+    """Carry the curve on from its last point, as a line in log odds against log n.
+
+    The value takes a share of the whole curve's slope. The interval's lower end takes the steepest
+    slope that leads to the last point, and its upper end none.
+    """
+    *earlier, last = sorted(measured)
     error, low, high = measured[last]
-    ratio = error / earlier if error < earlier else 1.0
-    fourfold = ratio ** (math.log(4) / math.log(last / first))
-    doublings = math.log2(n / last)
-    usual = fourfold ** (USUAL_SHARE * doublings) if is_falling else 1.0
-    greatest = fourfold ** (GREATEST_SHARE * doublings)
-    return Rate(error * usual, low * greatest, high)
+    floor = high / 100  # Log odds need an error above 0.
+    odds = {size: logit(np.clip(rate.value, floor, 1 - floor)) for size, rate in measured.items()}
+    slopes = [(odds[last] - odds[size]) / math.log(last / size) for size in earlier]
+    reach = math.log(n / last)
+    steepest = min(*slopes, 0.0)
+    value = expit(logit(error) + USUAL_SHARE * slopes[0] * reach) if is_falling else error
+    return Rate(float(value), float(expit(logit(low) + steepest * reach)), high)

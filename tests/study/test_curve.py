@@ -19,7 +19,7 @@ def test_noise_promises_nothing(data_of):
         assert answers.more_rows(data, found).startswith("This file cannot tell")
         rates = [*found.measured.values(), *found.predicted.values()]
         covered += [low < 0.5 < high for _, low, high in rates]
-    assert len(covered) == 48 and np.mean(covered) >= 0.85
+    assert len(covered) > 24 and np.mean(covered) >= 0.85
 
 
 @pytest.mark.parametrize("load", [load_digits, load_breast_cancer])
@@ -37,7 +37,7 @@ def test_the_intervals_hold_the_errors_on_rows_outside_the_file(data_of, load):
         rows = rng.permutation(len(X))[:120]
         data = data_of(X[rows], y[rows])
         found = study.error_curve(data, study.cross_validate(data, rng), trials=4, rng=rng)
-        assert 120 in found.predicted
+        assert (120 in found.predicted) != bool(found.refusal)
         rates = [*found.measured.items(), *found.predicted.items(), (240, found.forecast)]
         covered += [rate.low < truth(n) < rate.high for n, rate in rates]
         if load is load_digits:
@@ -69,6 +69,16 @@ def test_the_theory_never_sees_the_rows_that_tuned_it(data_of, monkeypatch):
     assert overlaps == [0, 0, 0, 0]
 
 
+def test_a_prediction_that_the_measurements_contradict_is_withheld(data_of, monkeypatch):
+    y = np.arange(60) % 2
+    data = data_of(np.random.default_rng(0).normal(size=(60, 5)) + 3 * y[:, None], y)
+    measurement = study.cross_validate(data, 0)
+    assert 60 in study.error_curve(data, measurement, trials=2, rng=0).predicted
+    monkeypatch.setattr(curve, "_predict", lambda *_: np.full(3, 0.4))
+    found = study.error_curve(data, measurement, trials=2, rng=0)
+    assert not found.predicted and "measured intervals" in found.refusal
+
+
 def test_a_small_pool_keeps_a_rare_class_and_says_how_far_it_reaches(data_of):
     y = np.arange(400) < 6
     data = data_of(np.random.default_rng(0).normal(size=(400, 3)) + 4 * y[:, None], y)
@@ -87,7 +97,10 @@ def test_a_curve_that_has_reached_the_best_error_is_not_said_to_fall(data_of):
 
 
 def test_the_forecast_by_hand():
-    measured = {25: study.Rate(0.4, 0.3, 0.5), 100: study.Rate(0.1, 0.06, 0.15)}
-    falling = (0.1 * 0.25**0.292893, 0.06 * 0.5, 0.15)
+    """The odds are 1, 4/9 and 1/9: they fall by 3 a doubling on average, and by 4 in the last."""
+    rates = [(0.5, 0.4, 0.6), (4 / 13, 0.2, 0.4), (0.1, 0.05, 0.15)]
+    measured = {n: study.Rate(*rate) for n, rate in zip([25, 50, 100], rates, strict=True)}
+    odds = 1 / 9 / 3 ** (2 - 2**0.5)
+    falling = (odds / (1 + odds), 1 / (1 + 19 * 4), 0.15)
     assert curve._forecast(measured, 200, is_falling=True) == pytest.approx(falling)
     assert curve._forecast(measured, 200, is_falling=False).value == 0.1
