@@ -81,7 +81,7 @@ def population(kind, name, X, y, n, draws):
 
 
 if __name__ == "__main__":
-    draws = int(sys.argv[2]) if len(sys.argv) > 2 else 5
+    draws = int(sys.argv[2]) if len(sys.argv) > 2 else 4
     populations = [*noise(np.random.default_rng(1)), *real(Path(sys.argv[1]))]
     tables = Parallel(n_jobs=-1)(
         delayed(population)(kind, name, X, y, n, 3 * draws if kind == "noise" else draws)

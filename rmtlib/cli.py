@@ -11,7 +11,8 @@ from typing import Any, NoReturn
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._negative_number_matcher = re.compile(r"-\.?\d")  # -1e-3 is a value, not an option
+        # -1e-3 and -sqrt(t) are values. The only short options are -h and -p.
+        self._negative_number_matcher = re.compile(r"-([^-hp]|pi\b)")
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see `{self.prog} --help`)\n")
