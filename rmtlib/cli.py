@@ -12,7 +12,7 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         # -1e-3 and -sqrt(t) are values. The only short options are -h and -p.
-        self._negative_number_matcher = re.compile(r"-([^-hp]|pi\b)")
+        self._negative_number_matcher = re.compile(r"-[^-hp]")
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message} (see `{self.prog} --help`)\n")

@@ -13,6 +13,7 @@ from rmtlib.cli import main
         ("run coins -p digit 3,8", "", "got 'digit': did you mean 'digits'?"),
         ("run coins -p n many", "", "coins: parameter n must be a positive integer, not 'many'"),
         ("run coins -p noise_db -1e-3 -p n -1", "", "parameter n must be"),
+        ("run coins -p n -sqrt(t)", "", "not '-sqrt(t)'"),
         ("run notes -p path absent.csv", "", "there is no file 'absent.csv'"),
         ("build --parameters absent.yml", "", "absent.yml"),
         ("build --parameters f.yml", "n: [1", "f.yml is not valid YAML"),
