@@ -15,8 +15,10 @@ book: $(INSTALLED)
 pdf: $(INSTALLED)
 	$(BIN)/rmtlib build --pdf
 
+# The server's root is this folder, so that links to book/ work.
 lab: $(INSTALLED)
-	$(BIN)/jupyter lab notebooks
+	$(PIP_INSTALL) --editable '.[lab]'
+	$(BIN)/jupyter lab --notebook-dir=. --LabApp.default_url=/lab/tree/notebooks/primer.ipynb
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
@@ -47,7 +49,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 # Run this with the oldest supported Python, whose versions the newer ones can install too.
 constraints:
 	$(PYTHON) -m venv --clear .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,lab]'
 	{ head -n 1 constraints.txt; $(BIN)/python -m pip freeze --exclude-editable; } > .venv/pins
 	mv .venv/pins constraints.txt
 

@@ -7,7 +7,7 @@ channels:
 dependencies:
   - python=3.11
   - numpy>=2
-  - scipy>=1.14
+  - scipy>=1.15
   - scikit-learn>=1.6
   - pandas>=2.2
   - matplotlib-base>=3.9

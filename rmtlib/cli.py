@@ -94,12 +94,16 @@ def _dispatch(args: argparse.Namespace) -> list[str]:
         from rmtlib.publish.rendering.copies import copy_chapters
 
         return copy_chapters(args.folder.expanduser(), solutions=not args.no_solutions)
+    if args.command == "run":  # its kernel imports while this process does
+        from rmtlib.publish.execution import forks
+
+        forks.warm_up()
     from rmtlib.publish.execution import settings, sweep
     from rmtlib.publish.rendering import build
 
     out = args.out.expanduser().resolve()
     if args.command == "run":
-        return build.run(args.chapter, out, dict(args.values))
+        return build.run(args.chapter, out, settings.without_repeats(args.values))
     if args.command == "sweep":
         return sweep.sweep(
             args.chapter, args.grid, out, workers=args.jobs, scheduler=args.scheduler

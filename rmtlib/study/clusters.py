@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.decomposition import PCA
 
 from rmtlib.checks import Array, Seed
 from rmtlib.clustering import GaussianTest, KernelSpectralClustering, single_gaussian_test
@@ -22,7 +23,9 @@ class Clusters(NamedTuple):
         Fitted with the test's number of clusters, unless another was asked for.
     labels : array of shape (n,)
         Each row's cluster, from 1, the largest first.
-    embedding : array of shape (n, max(k - 1, 1))
+    picture : array of shape (n, 1) or (n, 2)
+        Where to draw the rows: on the leading eigenvector or, for over two clusters, on two
+        principal axes. Two eigenvectors would put most of many clusters on one spot.
     numbers_only : bool
         Whether categorical columns were left out.
     """
@@ -30,7 +33,7 @@ class Clusters(NamedTuple):
     test: GaussianTest
     model: KernelSpectralClustering
     labels: Array
-    embedding: Array
+    picture: Array
     numbers_only: bool
 
     @property
@@ -70,4 +73,7 @@ def find_clusters(data: Data, k: int | None = None, pool: int = 2000, rng: Seed 
         model.fit(X[distinct])
     labels = model.labels_[copy_of]
     ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-    return Clusters(test, model, ranks[labels] + 1, model.embedding_[copy_of], numbers_only)
+    picture = model.embedding_[copy_of]
+    if model.n_clusters_ > 2:
+        picture = PCA(min(X.shape[1], 2), random_state=0).fit_transform(X / model.scale_)
+    return Clusters(test, model, ranks[labels] + 1, picture, numbers_only)

@@ -15,6 +15,7 @@ from rmtlib.publish.execution import batch, results, settings
 from rmtlib.publish.execution.batch import console
 from rmtlib.publish.execution.folder import Folder
 from rmtlib.publish.execution.jobs import PACKAGE, Job, digest
+from rmtlib.publish.rendering import repository
 from rmtlib.publish.rendering.chromium import find_browser
 from rmtlib.publish.rendering.pages import with_outputs
 
@@ -123,7 +124,8 @@ def _stamp(notebooks: Mapping[str, NotebookNode]) -> str:
     root = sources.book_root()
     files = sorted([*root.glob("_*.yml"), *root.glob("book/**/*"), *PACKAGE.rglob("*.py")])
     contents = [(file, file_digest(file)) for file in files]
-    return digest(cells, contents, version("jupyter-book"))
+    links = [repository.links(name) for name in notebooks]
+    return digest(cells, contents, links, version("jupyter-book"))
 
 
 def _summarise(found: Mapping[str, results.Result], pages: Sequence[Path]) -> None:
