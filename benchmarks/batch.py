@@ -26,6 +26,7 @@ SMALL = {
 RMTLIB = [sys.executable, "-m", "rmtlib"]
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 TARGET = 3
+BATCH = 50  # The loop runs so many points at a time, so that a failure costs only these.
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Bench:
             command, cwd=self.folder, env=environment, capture_output=True, text=True, **options
         )
         if done.returncode:
-            sys.exit(done.stdout + done.stderr)
+            sys.exit((done.stdout + done.stderr)[-2000:])
         return time.perf_counter() - start
 
     def run(self, repeats):
@@ -74,8 +75,14 @@ class Bench:
         notebook = self.checkout / "notebooks" / f"{self.chapter}.ipynb"
         papermill = [sys.executable, "-m", "papermill", notebook, "loop-{}.ipynb", *self.options()]
         command = ["xargs", "-P", str(cpu_count()), "-I", "{}", *papermill, "-p", "seed", "{}"]
-        seeds = "".join(f"{seed}\n" for seed in range(points))
-        return self.seconds(command, ONE_THREAD, input=seeds)
+        total = 0.0
+        for start in range(0, points, BATCH):
+            seeds = "".join(f"{seed}\n" for seed in range(points)[start : start + BATCH])
+            try:
+                total += self.seconds(command, ONE_THREAD, input=seeds)
+            except SystemExit:  # Two of its kernels can pick one TCP port. That is not counted.
+                total += self.seconds(command, ONE_THREAD, input=seeds)
+        return total
 
     def count_equal(self, points):
         """How many of the first points gave the same outputs in the sweep as in the loop."""
