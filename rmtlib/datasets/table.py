@@ -72,6 +72,10 @@ def load_table(
         Whether the first line holds names. Needed only if it could also be a sample.
     transpose : bool
         Whether the file's columns are the samples. ``label`` then names a row.
+
+    Returns
+    -------
+    Table
     """
     return _load(path, label, ignore, header, transpose, complete=True)
 
@@ -87,12 +91,21 @@ def load_records(
     """Read a file as :func:`load_table` does, but keep its gaps and its categorical columns.
 
     A missing number is NaN, and a missing label or category is "". ``X`` may have no columns.
+
+    Returns
+    -------
+    Table
     """
     return _load(path, label, ignore, header, transpose, complete=False)
 
 
 def example_table() -> Table:
-    """Load the synthetic example: 600 rows, 40 features and two classes in the column ``group``."""
+    """Load the synthetic example: 600 rows, 40 features and two classes in the column ``group``.
+
+    Returns
+    -------
+    Table
+    """
     (path,) = catalogue.locate("example")
     return load_table(path, "group")
 
