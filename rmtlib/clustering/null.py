@@ -47,6 +47,11 @@ class Split(NamedTuple):
     expected: float
     score: float
 
+    @property
+    def is_well_apart(self) -> bool:
+        """Whether a gap divides the clusters, and chance does not explain it."""
+        return self.score > CLEAR_SCORE and self.separation > WELL_APART
+
 
 class GaussianTest(NamedTuple):
     """The outcome of :func:`single_gaussian_test`.
@@ -75,8 +80,7 @@ class GaussianTest(NamedTuple):
         """
         if self.pvalue > LEVEL:
             return 1
-        clear = [split for split in self.splits if split.score > CLEAR_SCORE]
-        apart = [split.clusters for split in clear if split.separation > WELL_APART]
+        apart = [split.clusters for split in self.splits if split.is_well_apart]
         best = max(self.splits, key=lambda split: split.score)
         return max(apart, default=best.clusters)
 

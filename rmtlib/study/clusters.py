@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 
 from rmtlib.checks import Array, Seed
 from rmtlib.clustering import GaussianTest, KernelSpectralClustering, single_gaussian_test
-from rmtlib.clustering.null import CLEAR_SCORE, ROWS_A_CLUSTER, WELL_APART
+from rmtlib.clustering.null import ROWS_A_CLUSTER
 from rmtlib.datasets import UnusableFile
 from rmtlib.study.cores import threads_for
 from rmtlib.study.data import Data
@@ -39,8 +39,7 @@ class Clusters(NamedTuple):
     @property
     def are_apart(self) -> bool:
         """Whether the test saw a gap between clusters, and not only a shape that is no Gaussian."""
-        splits = self.test.splits
-        return any(s.score > CLEAR_SCORE and s.separation > WELL_APART for s in splits)
+        return any(split.is_well_apart for split in self.test.splits)
 
 
 def find_clusters(data: Data, k: int | None = None, pool: int = 2000, rng: Seed = None) -> Clusters:

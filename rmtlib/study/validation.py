@@ -53,8 +53,6 @@ class Measurement(NamedTuple):
     slope : float
         The one that suits all folds: see :func:`calibrated`.
     error : Rate
-    guessing : float
-        The error of always answering the largest class.
     pvalue : float
         Against the hypothesis that the features say nothing of the class.
     confusion : array of shape (k, k)
@@ -66,9 +64,14 @@ class Measurement(NamedTuple):
     probability: Array
     slope: float
     error: Rate
-    guessing: float
     pvalue: float
     confusion: Array
+
+    @property
+    def guessing(self) -> float:
+        """The error of always answering the largest class."""
+        sizes = self.confusion.sum(axis=1)
+        return float(1 - sizes.max() / sizes.sum())
 
     @property
     def is_significant(self) -> bool:
@@ -118,7 +121,6 @@ def cross_validate(data: Data, rng: Seed = None) -> Measurement:
         probability=probability,
         slope=calibrate(logarithms, classes),
         error=with_interval(np.mean(predicted != classes), data.units[rows]),
-        guessing=float(1 - np.bincount(classes).max() / len(rows)),
         pvalue=rank_test(probabilities[independent], classes[independent], fold_of[independent]),
         confusion=confusion,
     )
