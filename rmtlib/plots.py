@@ -1,7 +1,7 @@
 """One style, and the few figure shapes that chapters share."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,9 +11,11 @@ from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
 
 from rmtlib.checks import Array
-from rmtlib.clustering import Spectrum, Spike
 from rmtlib.estimate import Estimate
 from rmtlib.lssvm import ScoreLaw
+
+if TYPE_CHECKING:  # Slow to import, and half of the chapters do not cluster.
+    from rmtlib.clustering import Spectrum, Spike
 
 # Okabe and Ito's colour-blind-safe palette: "C0", "C1" and so on.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#666666"]
@@ -124,7 +126,7 @@ def scores(
     axes.set(xlabel="g(x)", ylabel="density")
 
 
-def spectrum_curves(eigenvalues: Array, law: Spectrum, spikes: Sequence[Spike] = ()) -> Curves:
+def spectrum_curves(eigenvalues: Array, law: "Spectrum", spikes: Sequence["Spike"] = ()) -> Curves:
     """A histogram of eigenvalues, the limiting density, and the spikes, observed and predicted."""
     x = np.linspace(law.support.min(), law.support.max(), 400)
     curves = {"eigenvalues": histogram(eigenvalues, 70), "limiting law": (x, law.density(x))}

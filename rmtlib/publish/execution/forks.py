@@ -11,7 +11,6 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
 
-from joblib import cpu_count
 from platformdirs import user_cache_path
 
 from rmtlib.publish.execution import launcher
@@ -36,13 +35,13 @@ def environment(threads: int) -> dict[str, str]:
 class _Parent:
     """A process that runs ``launcher.serve``. It ends when this one does, however that happens."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self) -> None:
         self.connection, its_end = Pipe()
         self.stderr = tempfile.TemporaryFile()  # noqa: SIM115  # lives as long as the process
         self.process = subprocess.Popen(
             [*COMMAND, str(its_end.fileno())],
             pass_fds=[its_end.fileno()],
-            env=environment(threads),
+            env=environment(1),
             cwd=Path(__file__).parent,  # the user's folder may hold a matplotlibrc
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -52,6 +51,15 @@ class _Parent:
         its_end.close()
         atexit.register(self.process.terminate)  # one that is importing would notice late
 
+    def set_threads(self, threads: int) -> None:
+        """Give the parent its variables. It waits for them before it imports NumPy."""
+        self.tell(environment(threads))
+
+    def tell(self, message: object) -> None:
+        """Send a message, unless the parent is dead, which its kernel's ``wait`` reports."""
+        with suppress(ConnectionError):
+            self.connection.send(message)
+
 
 # The parents that have no kernel at present, by their number of threads.
 _idle: dict[int, list[_Parent]] = defaultdict(list)
@@ -60,8 +68,11 @@ _idle: dict[int, list[_Parent]] = defaultdict(list)
 def warm_up() -> None:
     """Start the parent of a kernel on all cores, so that it imports while this process does."""
     if CAN_FORK:
-        threads = cpu_count()
-        _idle[threads].append(_Parent(threads))
+        parent = _Parent()
+        from joblib import cpu_count  # so slow an import that the parent starts first
+
+        parent.set_threads(cpu_count())
+        _idle[cpu_count()].append(parent)
 
 
 def _take_parent(threads: int) -> _Parent:
@@ -70,7 +81,9 @@ def _take_parent(threads: int) -> _Parent:
             parent = _idle[threads].pop()
             if parent.process.poll() is None:
                 return parent
-    return _Parent(threads)
+    parent = _Parent()
+    parent.set_threads(threads)
+    return parent
 
 
 class ForkedKernel:
@@ -84,7 +97,7 @@ class ForkedKernel:
         self._folder = folder
         self._threads = threads
         self._parent = _take_parent(threads)
-        self._tell(folder)
+        self._parent.tell(folder)
 
     def poll(self) -> int | None:
         """Return the exit status, or None while the kernel runs."""
@@ -108,7 +121,7 @@ class ForkedKernel:
     def send_signal(self, number: int) -> None:
         """Send a signal to the kernel."""
         if self.poll() is None:
-            self._tell(number)
+            self._parent.tell(number)
         if number == signal.SIGKILL:
             self.wait()  # or jupyter_client would sleep for a tenth of a second
 
@@ -117,7 +130,3 @@ class ForkedKernel:
         self._is_abandoned = True
         if self.returncode is None:  # afterwards, the parent may be another job's
             self._parent.process.terminate()
-
-    def _tell(self, message: Path | int) -> None:
-        with suppress(ConnectionError):  # `wait` reports a dead parent
-            self._parent.connection.send(message)

@@ -22,12 +22,9 @@ PYTHON_LOG = "stderr.log"  # all that Python writes to stderr
 NATIVE_LOG = "native.log"  # what compiled code has written there since the last cell ended
 
 # Most of a small chapter's time. None may load the inline backend, which needs a running kernel.
-_PRELOADED = (
-    "ipykernel.kernelapp",
-    "ipykernel.debugger",
-    "rmtlib.publish.authoring.chapter",
-    "rmtlib.plots",
-)
+_JUPYTER = ("ipykernel.kernelapp", "ipykernel.debugger")  # these do not import NumPy
+_FOR_ALL_CHAPTERS = ("rmtlib.publish.authoring.chapter", "rmtlib.plots")
+_FOR_SOME_CHAPTERS = ("rmtlib.clustering", "rmtlib.study")
 _POLL_SECONDS = 0.005
 _JUPYTER_COLUMNS = 20  # pandas shows this many if it is imported in a kernel, and else guesses
 
@@ -47,15 +44,18 @@ def run_kernel(*options: str) -> None:
 
 
 def serve(client: Connection) -> None:
-    """For each folder received, fork a kernel and send back its exit status."""
-    _preload()
+    """Take the kernels' variables. Then fork a kernel for each folder, and send its exit status."""
+    _preload(_JUPYTER)
+    os.environ.update(client.recv())
+    _preload(_FOR_ALL_CHAPTERS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that `finally` kills the kernel
     served = 0
     while True:
         folder = client.recv()
         if not isinstance(folder, Path):  # a signal for a kernel that had ended by itself
             continue
-        if served == 1:  # it does not pay for a single job
+        if served == 1:  # these do not pay for a single job
+            _preload(_FOR_SOME_CHAPTERS)
             _rehearse()
         gc.freeze()  # a kernel that scanned the parent's objects would have to copy them all
         parent = os.getpid()
@@ -73,9 +73,9 @@ def serve(client: Connection) -> None:
         served += 1
 
 
-def _preload() -> None:
+def _preload(modules: tuple[str, ...]) -> None:
     gc.disable()  # imports make little garbage
-    for name in _PRELOADED:
+    for name in modules:
         with suppress(Exception):  # the chapter will meet the same error, and report it
             import_module(name)
     gc.freeze()

@@ -1,11 +1,13 @@
 """A forked kernel must be as good as a new one, and both must say why they died."""
 
+import json
 import os
 import sys
 import tempfile
 
 import nbformat
 import pytest
+from joblib import cpu_count
 
 from rmtlib.publish.execution import forks, results
 from rmtlib.publish.execution.jobs import PACKAGE, Job
@@ -79,6 +81,19 @@ def test_points_do_not_share_unseeded_random_numbers(project):
     project.grid("seed: [1, 2, 3]")
     project.run("sweep", "notes", "grid.yml", "--jobs", 1)
     assert len({row[name] for row in project.table() for name in "ab"}) == 6
+
+
+@pytest.mark.skipif(cpu_count() == 1, reason="needs two cores")
+def test_blas_has_one_thread_in_a_sweep_and_several_in_a_run(project):
+    project.add_code("import numpy, threadpoolctl")
+    project.add_code("pools = [pool['num_threads'] for pool in threadpoolctl.threadpool_info()]")
+    project.add_code("chapter.record(fewest=min(pools), most=max(pools))")
+    project.grid("seed: 1")
+    project.run("sweep", "notes", "grid.yml")
+    assert project.table()[0]["most"] == "1"
+    project.run("run", "notes")
+    found = json.loads((project.out / "runs/notes/results.json").read_bytes())
+    assert found["chapters"]["notes"]["values"]["fewest"] > 1
 
 
 @POSIX
