@@ -14,10 +14,15 @@ MANY = 20  # So many different words are no slips of the hand, and so many rises
 LONG = 50  # So many characters make a sentence.
 ROW_NAME = "row name"  # For a first column that has no name.
 ID_NAME = re.compile(
-    r"(?i:|unnamed: \d+|#|index|(.*[ _.-])?idx?([ _.-]?(no|nr|num|number|ref))?"
-    r"|(sample|subject|patient|participant|specimen|record|serial|gene|probe)"
+    r"(?i:|unnamed: \d+|#|index|identifier|(.*[ _.-])?idx?([ _.-]?(no|nr|num|number|ref|#))?"
+    r"|(id[ _.-]?)?(sample|subject|subj|patient|participant|specimen|record|serial|gene|probe)"
     r"([ _.-]?(id|no|nr|num|number|names?|code|#))*\.?"
     r"|(row|case|user|customer)[ _.-]?(id|no|number))|.*[a-z]I[dD]"
+)
+# These can also name a measurement, so they need a different whole number in each row.
+_KEY_NAME = re.compile(
+    r"(?i:[psu]id|id[ _.-].*|case|obs|observation|no\.|nr\.?|num|number|key|code|barcode"
+    r"|accession|animal|mrn|ssn)|No"
 )
 _DATE_NAME = re.compile(r"(.*[ _.-])?(date|timestamp)", re.IGNORECASE)
 # A number with its unit (but not 1st), a date, a time, or a sentence.
@@ -46,10 +51,11 @@ def kind_of(sheet: Sheet, i: int, values: np.ndarray) -> str:
     chance = i > 0 and len(values) <= MANY and (sheet.transpose or len(sheet.names) > MANY)
     counts_rows = not chance and np.all(np.diff(np.sort(values)) == 1)
     rises = not sheet.complete and len(values) > MANY and np.all(values[1:] > values[:-1])
+    is_key = _KEY_NAME.fullmatch(name) and len(np.unique(numbers)) == len(values)
     text = [cells[j] for j in words if not is_number(str(cells[j]))]
     if not words and not len(numbers):
         return EMPTY
-    if name == ROW_NAME or (whole and (counts_rows or rises or ID_NAME.fullmatch(name))):
+    if name == ROW_NAME or (whole and (counts_rows or rises or is_key or ID_NAME.fullmatch(name))):
         return IDENTIFIER
     if whole and _DATE_NAME.fullmatch(name):
         return TEXT

@@ -73,7 +73,8 @@ def _choose_arrays(arrays: dict[str, np.ndarray], sheet: Sheet, suffix: str) -> 
     matrices = [name for name in arrays if name not in columns]
     matrices = [name for name in matrices if name.upper() == "X"] or matrices
     labels = []
-    if sheet.label and len(arrays) > 1:
+    is_column = sheet.label and sheet.label.isdigit() and sheet.label not in arrays
+    if sheet.label and len(arrays) > 1 and not is_column:
         labels = [list(arrays)[find(sheet.label, list(arrays))[0]]]
         if labels[0] not in columns:
             raise UnusableFile(f"the label has shape {arrays[labels[0]].shape}, not (n,)")
@@ -94,7 +95,9 @@ def _choose_arrays(arrays: dict[str, np.ndarray], sheet: Sheet, suffix: str) -> 
     check_size(n, "rows")
     for name, column in columns.items():
         if column.dtype.kind not in "biufUO":
-            raise UnusableFile(f"{name!r} is not a plain array of real numbers or text")
+            raise UnusableFile(
+                f"{name!r} is not a plain array of real numbers or text: {_ADVICE[suffix]}"
+            )
         if len(column) != n:
             raise UnusableFile(
                 f"{name!r} has {len(column)} rows but the table has {n}: "

@@ -48,7 +48,7 @@ def _names_and_samples(
     sheet: Sheet,
 ) -> tuple[list[str], np.ndarray]:
     """Return the names of the columns, and the cells below any header and units."""
-    has_row_names = sheet.header is not False and _lacks_a_corner(rows)
+    has_row_names = sheet.header is not False and _lacks_a_corner(rows, sheet.delimiter)
     if has_row_names:
         rows[0] = np.insert(rows[0], 0, "")
     if len(rows) > 1 and usual.isdisjoint(map(_shape, rows[1])):  # Units may stop short.
@@ -105,18 +105,33 @@ def _extent(rows: list[np.ndarray], usual: set[str]) -> tuple[int, int]:
         start -= 1
     end = len(rows)
     while len(last := filled[end - 1]) <= half and usual.isdisjoint(map(_shape, last)):
-        if not any(map(_is_word, last)):
+        samples = rows[start + 1 : min(end - 1, start + GLANCE)]
+        if not any(map(_is_word, last)) or _is_named_like(rows[end - 1], samples):
             break
         end -= 1
     return start, end
 
 
-def _lacks_a_corner(rows: list[np.ndarray]) -> bool:
+def _is_named_like(row: np.ndarray, others: list[np.ndarray]) -> bool:
+    """Tell whether a row is as long as the others, which have a name each, and has such a name."""
+    names = [cells[0] for cells in others if len(cells) == len(row)]
+    return len(set(names)) == len(others) and _style(row[0]) in map(_style, names)
+
+
+def _style(name: str) -> str:
+    """Return how a name is written: Ann Lee is like Bo Berg, but not like END or Source: me."""
+    return re.sub("[A-Z]+", "A", re.sub("[a-z]+", "a", name))
+
+
+def _lacks_a_corner(rows: list[np.ndarray], delimiter: str) -> bool:
     """Tell whether the rows have names with no cell above them, as R writes them."""
     first, *below = rows
     longer = all(len(cells) == len(first) + 1 > 2 for cells in below)
     names = {cells[0] for cells in below if not re.fullmatch(r"-?\d+\.\d\d+", cells[0])}
-    return longer and len(names) == len(below) and any(cells[-1] for cells in below)
+    # A matrix's names may repeat. With other delimiters, the header may just be too short.
+    may_repeat = delimiter in (" ", "\t") and all(_is_word(cells[0]) for cells in below)
+    are_names = may_repeat or len(names) == len(below)
+    return longer and are_names and any(cells[-1] for cells in below)
 
 
 def _grid(rows: list[np.ndarray], places: list[str]) -> np.ndarray:

@@ -21,8 +21,13 @@ DELIMITERS |= {"  ": "runs of blanks", " ": "spaces"}
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # Past any table within the limits, whichever way it lies and whatever text surrounds it.
 TOO_MANY = 3 * LIMITS["columns"]
-# A comment is no row that starts with a cell such as #7 or #N/A. GEO marks its own with "!".
-_COMMENT = re.compile(r"\s*#(?!\S*?([,;|]\S|\t)|N/A)|![Ss](eries|ample)_")
+_COMMENT = re.compile(
+    r"\s*#(?!\d*[,;|]|\S*?([,;|]\S|\t)|N/A)"  # But not a first cell such as #7 or #N/A.
+    r"|%+ [^,;|\t]*$"  # MATLAB's, but not a first name such as "% fat".
+    r"|![Ss](eries|ample)_"  # The Gene Expression Omnibus's.
+)
+# R writes a quote inside a quoted cell as \", where CSV doubles it.
+_QUOTED_BY_R = re.compile(r'(?<![^\s,;])"([^"\\]|\\.)*"(?![^\s,;])')
 _NAME_CUTS = [r" *[,;\t|] *", r"\s{2,}", r"\s+"]
 _NOT_TABLES = {
     r'(?s)\s*[\[{]\s*[\[{"].*': "JSON is not read: save the table as CSV",
@@ -48,7 +53,7 @@ def read_text(content: bytes, sheet: Sheet) -> tuple[dict[str, np.ndarray], list
         sheet.notes.append(f"Cells are separated by {DELIMITERS[sheet.delimiter]}.")
 
     top = min(lines, default=0)
-    above = [comment.lstrip("# ") for i, comment in reversed(comments.items()) if i < top]
+    above = [comment.lstrip("#% ") for i, comment in reversed(comments.items()) if i < top]
     return _split(lines, sheet.delimiter), [
         re.split(cut, comment) for comment in above[:5] for cut in _NAME_CUTS
     ]
@@ -90,7 +95,7 @@ def _split(lines: dict[int, str], delimiter: str) -> dict[str, np.ndarray]:
         for cells in reader:
             if len(cells) >= TOO_MANY:
                 check_size(len(cells), "columns")
-            rows[f"line {numbers[done]}"] = np.strings.strip(np.array(cells, dtype="T"))
+            rows[f"line {numbers[done]}"] = np.array(list(map(str.strip, cells)), dtype="T")
             done = reader.line_num
     except csv.Error as error:
         raise UnusableFile(
@@ -101,18 +106,27 @@ def _split(lines: dict[int, str], delimiter: str) -> dict[str, np.ndarray]:
 
 def _reader(lines: list[str], delimiter: str, strict: bool = False) -> Any:
     """Return a ``csv.reader``, for which the blanks that align columns are one delimiter."""
-    tidy = iter(lines)
+    tidy = (_with_doubled_quotes(line) for line in lines)
     if delimiter[0] == " ":
         blanks = re.compile(r"\s{2,}|\t" if delimiter == "  " else r"\t")
         delimiter = "\t" if delimiter == "  " else " "
-        tidy = (blanks.sub(delimiter, line.strip()) for line in lines)
+        tidy = (blanks.sub(delimiter, line.strip()) for line in tidy)
     # Strict parsing catches a quote that would swallow rows, but allows no space after a quote.
     tidy = (re.sub(rf'" +(?=[{delimiter}\n]|$)', '"', line) for line in tidy)
     return csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
-    """Score a delimiter by the numbers that it gives in rows of one length, then by those rows."""
+def _with_doubled_quotes(line: str) -> str:
+    if '\\"' not in line:
+        return line
+    return _QUOTED_BY_R.sub(lambda cell: cell[0].replace('\\"', '""'), line)
+
+
+def _fit(lines: list[str], delimiter: str) -> tuple[int, int, bool]:
+    """Score a delimiter by the numbers that it gives in rows of one length, then by those rows.
+
+    A tie goes to the delimiter that leaves a header one cell short, above row names.
+    """
     if delimiter[0] == " ":  # Not the spaces in the text of a table that has other delimiters.
         lines = [x for x in lines if not re.search("[,;|]", re.sub(r'"[^"]*"|\d,\d', "", x))]
     if delimiter == " ":  # Tabs are taken for spaces only in lines that hold nothing but numbers.
@@ -121,4 +135,5 @@ def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
     widths = [min(len(row), 30) for row in rows]  # Long lines come cut short.
     equal = [row for row, width in zip(rows, widths, strict=True) if width == mode(widths) > 1]
     cells = (cell.strip() for row in equal for cell in row)
-    return sum(len(cell) for cell in cells if is_number(cell)), len(equal)
+    digits = sum(len(cell) for cell in cells if is_number(cell))
+    return digits, len(equal), bool(equal) and widths[:2] == [mode(widths) - 1, mode(widths)]

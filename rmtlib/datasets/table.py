@@ -180,8 +180,9 @@ def _interpret(sheet: Sheet) -> Table:
 
 def _check_features(sheet: Sheet, X: np.ndarray, names: list[str]) -> None:
     """Refuse a row of totals, and note the features that deserve a second look."""
-    is_sum = np.allclose(X[-1], np.nansum(X[:-1], axis=0), rtol=1e-3, atol=0)
-    if is_sum and np.any(X[-1] != X[:-1], axis=1).all():
+    given = ~np.isnan(X[-1])  # Not every column need have a total.
+    is_sum = np.allclose(X[-1, given], np.nansum(X[:-1], axis=0)[given], rtol=1e-3, atol=0)
+    if is_sum and np.any(given & (X[-1] != X[:-1]), axis=1).all():
         raise UnusableFile(f"{sheet.places[-1]} is the total of the rows above it: delete it")
     repeated = [name for name, times in Counter(names).items() if times > 1]
     sheet.note("Several columns share a name, and all are kept", repeated)

@@ -19,11 +19,12 @@ def by_pandas(**options):
 
 def by_r(sep=" ", decimal=".", **options):
     """R quotes names and text, but not numbers, and writes NA for a gap."""
+    inner_quote = '""' if "corner" in options else '\\"'  # Only write.csv doubles it.
 
     def write(path, frame):
         def cell(x):
             if isinstance(x, str):
-                return '"' + x.replace('"', '""') + '"'
+                return '"' + x.replace('"', inner_quote) + '"'
             return "NA" if np.isnan(x) else repr(float(x)).replace(".", decimal)
 
         rows = [[*options.get("corner", []), *frame.columns]]
@@ -68,6 +69,7 @@ NUMBERS_ONLY = {
     "savetxt.txt": by_numpy(),
     "savetxt.csv.gz": by_numpy(delimiter=","),
     "savetxt aligned.txt": by_numpy(fmt="%24.17g", comments=""),
+    "savetxt for MATLAB.txt": by_numpy(comments="% "),
     "savetxt bare.txt": by_numpy(header=False),
     "to_string.txt": lambda path, frame: frame.to_string(path, float_format="%.17g"),
     "save bare.npy": np.save,

@@ -87,6 +87,11 @@ SAVED_AS = {
     "aligned by tabs": (CLEAN.replace(",", "\t").replace("é\t", "é\t\t"), "runs of blanks"),
     "a mark for each column": (GERMAN.replace("1200,", "1200.").replace("45,", "45."), "'size'"),
     "numbered with #": (with_column("#", "#1", "#2", "#3", "#4"), "identifier: '#'"),
+    "numbered with #, spaced": (with_column("#", "#1", "#2", "#3", "#4").replace(",", ", "), "'#'"),
+    "MATLAB's comments": ("% a b c\n%% d\n" + CLEAN, "comments"),
+    "key": (with_column("pid", 512, 77, 9001, 340), "identifier: 'pid'"),
+    "repeated subj": (with_column("Subj", 5, 5, 9, 9), "identifier: 'Subj'"),
+    "folders in quotes": (with_column("from", *[r'"C:\a\"'] * 4), "numbers: 'from'"),
     "repeated identifier": (with_column("idnum", 1, 1, 2, 2), "identifier: 'idnum'"),
     "subject": (with_column("Subject", 308, 308, 31, 31), "identifier: 'Subject'"),
     "identifier with a gap": (with_column("id", 8, "", 3, "3b"), "identifier: 'id'"),
@@ -289,6 +294,46 @@ def test_a_last_sample_with_gaps_is_no_footer(load, last):
         load(text + last)
 
 
+@pytest.mark.parametrize(("last", "n"), [("Di Fox", 6), ("END", 5), ("Source: me", 5)])
+def test_a_last_row_with_only_a_name_is_a_sample_if_written_like_the_others(load, last, n):
+    names = ["Al Ng", "Bo Berg", "Cy Ward", "Eve Roy", "Flo Li"]
+    text = "name,x,y,z\n" + as_text([name, *NOISE[i, :3]] for i, name in enumerate(names))
+    assert load(f"{text}{last},,,", None, load_records).identifiers.tolist() == [*names, last][:n]
+
+
+def test_records_refuse_a_row_with_totals_for_some_columns_only(load):
+    with pytest.raises(UnusableFile, match="line 6 is the total"):
+        load(CLEAN + ",,1282.75\n", reader=load_records)
+
+
+def test_a_first_name_may_start_with_a_percent_sign(load):
+    assert load("% fat,kind\n" + "1.5,a\n2.25,b\n" * 2, "kind").features == ["% fat"]
+
+
+def test_a_name_that_can_be_a_key_is_a_feature_if_its_values_repeat(load):
+    assert load(with_column("case", 0, 1, 1, 0)).features == ["case", "size", "cost"]
+
+
+def test_a_printed_data_frame_has_one_space_before_its_text(load):
+    rows = [
+        f"{i + 1} {a:6.3f} {b:6.3f}  {'yes' if i % 2 else 'not'}\n"
+        for i, (a, b) in enumerate(CURVES[:6, :2])
+    ]
+    assert_array_equal(load("       a      b kind\n" + "".join(rows), "kind").X, CURVES[:6, :2])
+
+
+def test_the_row_names_of_an_r_matrix_may_repeat(load):
+    text = '"s1" "s2" "s3" "s4"\n"MYC" 1 5 2 9\n"MYC" 7 0 4 4\n'
+    assert load(text, None, transpose=True).X.T.tolist() == [[1, 5, 2, 9], [7, 0, 4, 4]]
+
+
+def test_the_label_may_be_a_column_of_a_matrix_that_is_saved_with_a_remark(tmp_path):
+    savemat(path := tmp_path / "a.mat", {"data": np.c_[X, [0, 1, 0, 1]], "remark": "first run"})
+    table = load_table(path, 3)
+    assert_array_equal(table.X, X)
+    assert table.y.tolist() == list("0101")
+
+
 @pytest.mark.parametrize("header", ["", "hat,hat,group\n"])
 def test_records_of_categories_alone(load, header):
     text = header + "red,flat,a\nblue,flat,b\nred,round,b\n" * 3
@@ -393,6 +438,7 @@ REFUSED = [
     (CLEAN.replace("30", "1e999"), "'1e999', not a finite number"),
     (CLEAN.replace(",30", ""), "line 3 has 2 cells but line 1 has 3"),
     (CLEAN.replace("45.5", "45,5"), "line 4 has 4 cells"),
+    ("group,x\n" + "a,1,5\nb,2,5\n" * 2, "line 2 has 3 cells"),
     (CLEAN.replace("30", '"30'), "line 3 cannot be read"),
     (CLEAN + CLEAN, "line 6"),
     ("group;x\n" + "a;1,234\nb;15\n" * 2, "'1,234' on line 2 may have decimals"),
