@@ -1,6 +1,7 @@
 """The numbers that a figure shows, read back from what matplotlib drew."""
 
 from collections.abc import Iterator, Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,12 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.collections import Collection, LineCollection, PathCollection, QuadMesh
+from matplotlib.collections import (
+    Collection,
+    LineCollection,
+    PolyQuadMesh,
+    QuadMesh,
+)
 from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.container import BarContainer, ErrorbarContainer
 from matplotlib.contour import ContourSet
@@ -17,6 +23,7 @@ from matplotlib.image import AxesImage
 from matplotlib.lines import AxLine, Line2D
 from matplotlib.patches import Patch, StepPatch
 from matplotlib.ticker import LogFormatter, NullFormatter, ScalarFormatter
+from matplotlib.transforms import IdentityTransform
 
 from rmtlib.publish.authoring import formats
 
@@ -49,11 +56,14 @@ def as_csv(frames: Mapping[str, Figure]) -> str:
 
 def _panels(figure: Figure) -> list[Any]:
     panels: list[Any] = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
-    return panels + [inset for axes in panels for inset in axes.child_axes]
+    children = [child for axes in panels for child in axes.child_axes]
+    return panels + [child for child in children if isinstance(child, Axes)]  # not a second scale
 
 
 def _all_series(axes: Axes) -> Iterator[Series]:
     """Yield what a panel shows. A container makes one series of several artists."""
+    if axes.name == "3d":  # its artists hold places on the paper, not the data
+        return
     contained: set[Artist] = set()
     for container in axes.containers:
         if isinstance(container, BarContainer):
@@ -61,7 +71,7 @@ def _all_series(axes: Axes) -> Iterator[Series]:
             yield _bars(container)
         elif isinstance(container, ErrorbarContainer):
             contained.update(container.get_children())
-            yield _intervals(container)
+            yield from _with_intervals(container)
     for artist in [*axes.lines, *axes.collections, *axes.patches, *axes.images]:
         if artist.get_visible() and artist not in contained:
             for series in _read(artist, axes):
@@ -80,20 +90,34 @@ def _read(artist: Artist, axes: Axes) -> Iterator[Series]:
         for level, path in zip(artist.levels, artist.get_paths(), strict=False):
             for curve in path.to_polygons(closed_only=False):
                 yield {"kind": "contour", "value": level} | _xy(curve)
-    elif isinstance(artist, PathCollection):
+    elif isinstance(artist, Collection) and _has_markers(artist):
         yield {"kind": "points", "value": artist.get_array()} | _xy(artist.get_offsets())
     elif isinstance(artist, LineCollection):
         for segment in artist.get_segments():
             yield {"kind": "line"} | _xy(segment)
     elif isinstance(artist, Collection):
-        for path in artist.get_paths():
-            yield _band_or_outline(np.asarray(path.vertices))
+        yield from _shapes(artist)
     elif isinstance(artist, StepPatch):
         heights, edges, _ = artist.get_data()
         yield {"kind": "bars", "y": heights} | _span("x", edges[:-1], edges[1:])
     elif isinstance(artist, Patch):
         corners = artist.get_patch_transform().transform(artist.get_path().vertices)
         yield {"kind": "outline"} | _in_data(corners, artist.get_data_transform(), axes)
+
+
+def _has_markers(collection: Collection) -> bool:
+    """Tell whether it puts a shape at each of its points, as ``scatter`` and ``hexbin`` do."""
+    return not isinstance(collection.get_offset_transform(), IdentityTransform)
+
+
+def _shapes(collection: Collection) -> Iterator[Series]:
+    """Yield each shape, with the number behind its colour if it has one."""
+    given = collection.get_array()
+    values = _numbers([np.nan] if given is None else given).ravel()
+    if isinstance(collection, PolyQuadMesh):  # `pcolor` makes no shape for a masked cell
+        values = values[np.isfinite(values)]
+    for path, value in zip(collection.get_paths(), cycle(values)):
+        yield _band_or_outline(np.asarray(path.vertices)) | {"value": value}
 
 
 def _xy(points: Any) -> Series:
@@ -126,12 +150,24 @@ def _line(line: Line2D, axes: Axes) -> Series:
     return {"kind": kind} | _in_data(line.get_xydata(), line.get_transform(), axes)
 
 
-def _intervals(container: ErrorbarContainer) -> Series:
-    """Return points with their intervals. Those of a bar chart have no points."""
+def _with_intervals(container: ErrorbarContainer) -> Iterator[Series]:
+    """Yield points with their intervals, or the two apart if only some points have one."""
     line, _, whiskers = container.lines
+    intervals = _intervals(container)
+    if line is None:  # as in a bar chart
+        yield intervals
+        return
+    points = {"kind": "points", "label": _label(container), "colour": _colour(line)}
+    points |= _xy(line.get_xydata())
+    if all(len(collection.get_paths()) == len(points["x"]) for collection in whiskers):
+        yield intervals | points
+    else:
+        yield from (points, intervals)
+
+
+def _intervals(container: ErrorbarContainer) -> Series:
+    *_, whiskers = container.lines
     series = {"kind": "intervals", "label": _label(container)}
-    if line is not None:
-        series |= {"kind": "points", "colour": _colour(line)} | _xy(line.get_xydata())
     names = ["x"] * container.has_xerr + ["y"] * container.has_yerr
     for name, collection in zip(names, whiskers, strict=True):
         ends = np.array([path.vertices for path in collection.get_paths()])  # (point, end, x or y)

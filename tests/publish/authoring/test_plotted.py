@@ -143,3 +143,37 @@ def test_an_empty_figure_gives_a_header(axes):
     assert exported(axes).empty
     axes.plot([], [], label="only in the legend")
     assert exported(axes).empty
+
+
+def test_a_second_scale_is_not_a_panel(axes):
+    axes.plot([1, 2], [3, 5])
+    axes.secondary_xaxis("top", functions=(np.sqrt, np.square))
+    assert exported(axes)[["panel", "x", "y"]].to_numpy().tolist() == [[1, 1, 3], [1, 2, 5]]
+
+
+def test_only_some_points_may_have_an_interval(axes):
+    axes.errorbar([1, 2, 3], [5, 6, 8], [1, 2, 3], errorevery=2)
+    table = exported(axes)
+    assert_allclose(table.query("kind == 'points'")[["x", "y"]].T, [[1, 2, 3], [5, 6, 8]])
+    intervals = table.query("kind == 'intervals'")[["x", "y_low", "y_high"]]
+    assert_allclose(intervals, [[1, 4, 6], [3, 5, 11]])
+
+
+def test_hexagons_have_their_centres_and_counts(axes):
+    axes.hexbin([10, 10, 10, 20], [30, 30, 30, 50], gridsize=4, mincnt=1)
+    assert_allclose(exported(axes)[["x", "y", "value"]], [[10, 30, 3], [20, 50, 1]])
+
+
+def test_coloured_shapes_have_their_values_and_a_masked_one_shifts_none(axes):
+    axes.pcolor([[7, np.nan], [8, 9]])
+    cells = exported(axes).groupby("series")[["x", "y", "value"]].min()
+    assert_allclose(cells, [[0, 0, 7], [0, 1, 8], [1, 1, 9]])
+
+
+def test_a_panel_in_three_dimensions_gives_no_projected_numbers():
+    figure = Figure()
+    figure.add_subplot(121, projection="3d").plot([1, 2], [3, 4], [5, 6])
+    flat = figure.add_subplot(122)
+    flat.plot([7], [8])
+    figure.draw_without_rendering()
+    assert exported(flat)[["panel", "x", "y"]].to_numpy().tolist() == [[2, 7, 8]]
