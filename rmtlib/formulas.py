@@ -37,6 +37,10 @@ class Formula:
     def __post_init__(self) -> None:
         if len(self.text) > LONGEST:
             raise ValueError(f"a formula has at most {LONGEST} characters")
+        if signs := [sign for sign in self.text if not sign.isascii()]:  # as pasted from a paper
+            raise ValueError(f"a formula cannot hold {signs[0]!r}: type it as in exp(-sqrt(t^3))")
+        if "=" in self.text:
+            raise ValueError("a formula is only what follows `f(t) =`")
         try:
             tree = ast.parse(self.text.strip().replace("^", "**"), mode="eval")
         except (SyntaxError, ValueError):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -89,11 +90,22 @@ def check_kernel(kernel: Any, argument: str | None = None) -> Kernel:
         getattr(kernel, "argument", None) in list(ARGUMENTS)
         and callable(kernel)
         and hasattr(kernel, "derivatives")
+        and all(map(_takes_t_and_p, [kernel, kernel.derivatives]))
     ):
         raise ValueError(f"kernel must be a kernel object, got {kernel!r}: {_advice(kernel)}")
     if argument not in (None, kernel.argument):
         raise ValueError(f"this result needs a kernel whose argument is {argument!r}: {kernel!r}")
     return kernel
+
+
+def _takes_t_and_p(method: Any) -> bool:
+    try:
+        signature(method).bind("t", "p")
+    except TypeError:
+        return False
+    except ValueError:  # Compiled code may not tell its signature.
+        pass
+    return True
 
 
 def _advice(given: Any) -> str:
@@ -107,7 +119,10 @@ def _advice(given: Any) -> str:
         )
     if callable(given):
         return "pass FunctionKernel(f), for a function f of one number t = ‖x - y‖²/p"
-    return "pass GaussianKernel(sigma2) for an RBF kernel, or FunctionKernel(f) for any f(t)"
+    return (
+        "pass GaussianKernel(sigma2) for an RBF kernel, FunctionKernel(f) for any f(t), "
+        "or rmtlib.formulas.parse_kernel(text) for a chapter's name or formula"
+    )
 
 
 def is_built_in(kernel: Kernel) -> bool:
@@ -255,7 +270,8 @@ class FunctionKernel:
     r"""Any function f as a kernel. Its derivatives are found numerically.
 
     The theory needs f to be smooth at the limit of t, and refuses a kink there. The estimators
-    only need finite values.
+    only need finite values. A sample is at the distance t = 0 from itself, so give an f such as
+    sin(t)/t its limit there.
 
     Parameters
     ----------

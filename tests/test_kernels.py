@@ -188,9 +188,22 @@ def test_the_refined_law_follows_simulation_for_a_kernel_with_a_cusp(gamma):
     assert law.variances == pytest.approx([g.var() for g in run.by_class()], rel=0.1)
 
 
+class WithoutP:
+    argument = "distance"
+
+    def __call__(self, t):
+        return np.exp(-t)
+
+    def derivatives(self, t):
+        return np.exp(-t), -np.exp(-t), np.exp(-t)
+
+
 @pytest.mark.parametrize(
     ("advice", "call"),
     [
+        (r"give it __call__\(t, p\)", lambda: LSSVM(WithoutP()).fit(X, Y)),
+        (r"derivatives\(t, p\)", lambda: lssvm.asymptotic_scores(MODEL, WithoutP(), 20)),
+        (r"parse_kernel\(text\)", lambda: LSSVM("laplace").fit(X, Y)),
         (r"pass FunctionKernel\(f\)", lambda: LSSVM(laplace).fit(X, Y)),
         (r"pass FunctionKernel\(f\)", lambda: lssvm.simulate(MODEL, laplace, 20)),
         (r"pass GaussianKernel\(sigma2\)", lambda: KernelSpectralClustering(2, "rbf").fit(X)),
