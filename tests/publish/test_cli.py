@@ -10,6 +10,7 @@ from rmtlib.cli import main
     ("arguments", "content", "message"),
     [
         ("run coin", "", "got 'coin': did you mean 'coins'?"),
+        ("run mine/coins.ipynb", "", "put it in FOLDER/notebooks and set RMTLIB_BOOK"),
         ("run coins -p digit 3,8", "", "got 'digit': did you mean 'digits'?"),
         ("run coins -p n many", "", "coins: parameter n must be a positive integer, not 'many'"),
         ("run coins -p noise_db -1e-3 -p n -1", "", "parameter n must be"),
@@ -55,3 +56,9 @@ def test_help_imports_nothing_heavy():
     assert "sweep" in done.stdout
     for package in ("numpy", "nbformat", "papermill", "sphinx"):
         assert package not in done.stderr
+
+
+def test_a_folder_without_notebooks_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("RMTLIB_BOOK", str(tmp_path))
+    assert main(["list", "coins"]) == 1
+    assert f"there is no notebook in {tmp_path / 'notebooks'}" in capsys.readouterr().err

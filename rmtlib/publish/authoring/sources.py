@@ -23,11 +23,16 @@ def table_of_contents() -> dict[str, Any]:
     return yaml.safe_load((book_root() / "_toc.yml").read_text("utf-8"))
 
 
+def parts() -> list[dict[str, Any]]:
+    """Return the parts of the book. One that lists its chapters directly is a single part."""
+    toc = table_of_contents()
+    return toc.get("parts") or [{"chapters": toc.get("chapters", []), **toc.get("options", {})}]
+
+
 def pages() -> list[str]:
     """Return the pages, such as ``notebooks/mnist``, in reading order."""
-    toc = table_of_contents()
-    files = [chapter["file"] for part in toc["parts"] for chapter in part["chapters"]]
-    return [toc["root"], *files]
+    files = [chapter["file"] for part in parts() for chapter in part["chapters"]]
+    return [table_of_contents()["root"], *files]
 
 
 def chapters() -> list[str]:
@@ -43,6 +48,13 @@ def notebook_files() -> dict[str, Path]:
 def read_chapter(name: str) -> NotebookNode:
     """Return a chapter's notebook."""
     files = notebook_files()
+    if name.endswith(".ipynb"):
+        raise ValueError(
+            f"give a chapter's name, not its file {name!r}. "
+            "For a notebook of your own, put it in FOLDER/notebooks and set RMTLIB_BOOK to FOLDER"
+        )
+    if not files:
+        raise ValueError(f"there is no notebook in {book_root() / 'notebooks'}: check RMTLIB_BOOK")
     option("chapter", name, files)
     return nbformat.read(files[name], as_version=4)
 

@@ -50,7 +50,7 @@ def prepared() -> dict[str, NotebookNode]:
 
 def _chapter_numbers() -> dict[str, int]:
     """The book counts on from one numbered part to the next, through pages of any kind."""
-    parts = [part for part in sources.table_of_contents()["parts"] if part.get("numbered")]
+    parts = [part for part in sources.parts() if part.get("numbered")]
     pages = [chapter["file"] for part in parts for chapter in part["chapters"]]
     return {
         page.removeprefix("notebooks/"): number

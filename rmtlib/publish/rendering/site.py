@@ -4,7 +4,7 @@ import io
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +17,7 @@ from nbformat import NotebookNode
 from platformdirs import user_cache_path
 from sphinx.application import builtin_extensions
 
+from rmtlib import resources
 from rmtlib.publish.authoring import sources
 from rmtlib.publish.execution import results
 from rmtlib.publish.rendering import links, search
@@ -25,6 +26,8 @@ from rmtlib.publish.rendering.report import report
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _REFERENCES = "\n\n## References\n\n```{bibliography}\n```\n"
+_OWN = ("_config.yml", "book/**/*")
+_DEFAULTS = ("_config.yml", "book/_static/*", "book/references.bib")  # for a book that lacks them
 _SLOW_EXTENSIONS = (
     "matplotlib.sphinxext.plot_directive",
     "myst_nb.sphinx_ext",
@@ -107,16 +110,22 @@ def _with_total(counts: Mapping[str, int]) -> dict[str, int]:
 
 def _write_settings(source: Path, only_chapter: str | None) -> str:
     """Write ``book/`` and the two YAML files, and return the name of the first page."""
-    root = sources.book_root()
-    toc = sources.table_of_contents()
-    skipped = None
     if only_chapter:
         toc = {"format": "jb-book", "root": f"notebooks/{only_chapter}"}
-        skipped = shutil.ignore_patterns("*.md")
-    shutil.copytree(root / "book", source / "book", ignore=skipped, copy_function=shutil.copyfile)
-    shutil.copyfile(root / "_config.yml", source / "_config.yml")
+    else:
+        toc = sources.table_of_contents()
+    files = _files(resources.root(), _DEFAULTS) | _files(sources.book_root(), _OWN)
+    for name, file in files.items():
+        if not (only_chapter and name.suffix == ".md"):
+            results.write(source / name, file.read_bytes())
     results.write(source / "_toc.yml", yaml.safe_dump(toc))
     return toc["root"]
+
+
+def _files(root: Path, patterns: Sequence[str]) -> dict[Path, Path]:
+    """Return the files that match, by their paths within ``root``."""
+    found = [file for pattern in patterns for file in root.glob(pattern)]
+    return {file.relative_to(root): file for file in found if file.is_file()}
 
 
 def _write_pages(notebooks: Mapping[str, NotebookNode], source: Path, alone: bool) -> None:

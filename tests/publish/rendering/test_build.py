@@ -1,5 +1,6 @@
 import inspect
 import json
+import shutil
 
 import nbformat
 import pytest
@@ -191,3 +192,24 @@ def test_missing_data_is_reported_and_tried_again_when_it_changes(rebuilt):
 def test_two_commands_cannot_share_a_folder(built):
     with Folder.open(built.out):
         assert "another rmtlib command" in built.run("build", status=1).stderr
+
+
+def test_a_folder_of_notebooks_is_enough_to_run_one(project):
+    shutil.rmtree(project.root / "book")
+    for file in project.root.glob("_*.yml"):
+        file.unlink()
+    assert "WARNING" not in project.run("run", "notes").stdout
+    assert (project.out / "runs/notes/html/_static/book.css").is_file()
+
+
+def test_a_book_needs_no_parts_and_no_settings_of_its_own(project):
+    shutil.rmtree(project.root / "book/_static")
+    (project.root / "_config.yml").unlink()
+    pages = ["notebooks/coins", "notebooks/notes", "book/report", "book/bibliography"]
+    toc = {"format": "jb-book", "root": "book/intro", "options": {"numbered": 1}}
+    toc["chapters"] = [{"file": page} for page in pages]
+    (project.root / "_toc.yml").write_text(json.dumps(toc))
+    project.run("build", "--strict")
+    assert "Feller" in (project.out / "html/book/bibliography.html").read_text("utf-8")
+    project.run(module="rmtlib.publish.rendering.for_jupyter")
+    assert "[Theorem 1.1]" in (project.root / "notebooks/notes.ipynb").read_text("utf-8")
