@@ -6,8 +6,10 @@ So a reader's own chapter can give the same names other meanings, and a copy of 
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from rmtlib.datasets._sheet import check_size
 from rmtlib.datasets.pairs import PAIR
 
 
@@ -51,6 +53,14 @@ def _kernel(text: str) -> bool:
     return True
 
 
+def _table_file(path: str) -> bool:
+    """Refuse a large file by its size, before a command spends its time on a digest and a copy."""
+    file = Path(path).expanduser()
+    if file.is_file():  # Those who open it report a missing one.
+        check_size(file.stat().st_size / 1e6, "MB")
+    return True
+
+
 _COUNT = Rule("a positive integer", lambda value: value > 0)
 _SEVERAL = Rule("an integer, 2 or more", lambda value: value >= 2)
 _POSITIVE = Rule("a positive number", lambda value: value > 0)
@@ -83,6 +93,7 @@ RULES: dict[str, Rule] = {
     "gammas": _positive_list("numbers"),
     "penalties": _positive_list("numbers"),
     "noise_levels": Rule("a list of one or more numbers", bool),
+    "path": Rule("a table that rmtlib can read", _table_file),
     "pairs": Rule("a list of pairs such as 3-8 or A-E, with at least one of digits", _pairs),
 }
 # Parameters that name a file to read, in any chapter: its contents decide whether a chapter reruns.

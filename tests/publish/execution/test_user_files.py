@@ -2,11 +2,14 @@
 
 import json
 
+import nbformat
 import pytest
 
+from rmtlib.cli import main
 from rmtlib.datasets import load_table
 from rmtlib.datasets.catalogue import file_digest
 from rmtlib.publish.authoring.formats import escape
+from rmtlib.publish.execution.jobs import Job
 from rmtlib.publish.execution.user_files import Mirror, freeze
 
 
@@ -87,3 +90,16 @@ def test_a_copy_stays_in_its_mirror_and_its_path_is_restored_in_any_spelling(tmp
         restored = mirror.restore(json.dumps(spell(copy), ensure_ascii=False))
         assert json.loads(restored) == spell(f"{tmp_path.anchor}my_[1].csv")
     assert mirror.restore(str(tmp_path / "a_b e")) == str(tmp_path / "a_b e")
+
+
+def test_a_table_over_the_limit_is_refused_before_it_is_read(project, monkeypatch, capsys):
+    file = project.cwd / "large.csv"
+    with file.open("wb") as stream:
+        stream.truncate(200_000_001)
+    monkeypatch.chdir(project.cwd)
+    assert main(["run", "your-data", "-p", "path", "large.csv"]) == 1
+    assert "over the limit of 200 MB" in capsys.readouterr().err
+    assert not project.out.exists()
+
+    own = nbformat.read(project.root / "notebooks/notes.ipynb", as_version=4)
+    assert Job.create("notes", own, {"path": "large.csv"}).files == {"path": str(file)}
