@@ -6,15 +6,16 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from rmtlib.checks import Array, Seed
-from rmtlib.clustering import GaussianTest, KernelSpectralClustering, single_gaussian_test
+from rmtlib.clustering import GaussianTest, KernelSpectralClustering
 from rmtlib.clustering.null import ROWS_A_CLUSTER
 from rmtlib.datasets import UnusableFile
 from rmtlib.study.cores import threads_for
 from rmtlib.study.data import Data
+from rmtlib.study.margins import one_cloud_test
 
 
 class Clusters(NamedTuple):
-    """The test against one Gaussian, and the clustering of all rows.
+    """The test against one cloud, and the clustering of all rows.
 
     Attributes
     ----------
@@ -62,7 +63,7 @@ def find_clusters(data: Data, k: int | None = None, pool: int = 2000, rng: Seed 
     tested = complete if 2 * len(complete) >= len(independent) else independent
     most = max(pool, 2 * ROWS_A_CLUSTER)
     with threads_for((min(len(X), most), X.shape[1])):
-        test = single_gaussian_test(X[tested], max_samples=most, rng=rng)
+        test = one_cloud_test(X[rng.permutation(tested)[:most]], rng)
 
     _, distinct, copy_of = np.unique(data.copies, return_index=True, return_inverse=True)
     if k and k > len(distinct):

@@ -1,0 +1,51 @@
+"""Clusters, or only the shape of each column? One skewed or flat cloud is no Gaussian either.
+
+Normal scores give every column a Gaussian's shape, and keep how the columns go together. So what
+they fail the test for is no matter of units or skew. But they also close a gap that runs along a
+column, so the rows are first tested as they are, for such a gap.
+"""
+
+import numpy as np
+from scipy.special import ndtri
+
+from rmtlib.checks import Array
+from rmtlib.clustering import GaussianTest, single_gaussian_test
+from rmtlib.clustering.null import CLEAR_SCORE, ROWS_A_CLUSTER
+
+FLAT = 12**0.5  # The separation of the parts of a uniform law. Those of a skewed one are closer.
+STRAIGHT_VIEWS = (
+    "principal axes",
+    "axis",
+)  # The other views bend the rows, and can tear one cloud.
+
+
+def one_cloud_test(X: Array, rng: np.random.Generator) -> GaussianTest:
+    """The test of these rows if it finds a gap, and else that of their normal scores."""
+    most = max(len(X), 2 * ROWS_A_CLUSTER)
+    X = X[:, np.ptp(X, axis=0) > 0]
+    if not X.size:
+        return GaussianTest(1.0, 0.0, np.zeros(0), [])
+    X = np.apply_along_axis(spread_ties, 0, X, rng)
+    test = single_gaussian_test(X, max_samples=most, rng=rng)
+    if test.n_clusters > 1 and _has_gap(test):
+        return test
+    return single_gaussian_test(normal_scores(X), max_samples=most, rng=rng)
+
+
+def spread_ties(column: Array, rng: np.random.Generator) -> Array:
+    """Scatter equal values halfway to their neighbours. Counts would have a gap at every step."""
+    values, places, ties = np.unique(column, return_inverse=True, return_counts=True)
+    steps = np.pad(np.diff(values), 1, mode="edge")  # Below each value, and above the last.
+    shifts = rng.uniform(-steps[places] / 2, steps[places + 1] / 2)
+    return np.where(ties[places] > 1, column + shifts, column)
+
+
+def normal_scores(X: Array) -> Array:
+    """Φ⁻¹((rank - ½)/n), with the ranks 1 to n in each column."""
+    ranks = X.argsort(axis=0).argsort(axis=0) + 1
+    return ndtri((ranks - 0.5) / len(X))
+
+
+def _has_gap(test: GaussianTest) -> bool:
+    straight = [split for split in test.splits if split.view.startswith(STRAIGHT_VIEWS)]
+    return any(split.score > CLEAR_SCORE and split.separation > FLAT for split in straight)
