@@ -1,6 +1,6 @@
 """Do the report's 95% intervals hold the truth? python benchmarks/report_coverage.py FOLDER [DRAWS]
 
-FOLDER holds NPZ files with the arrays ``X`` and ``y``. Each is a population, as are four kinds of
+FOLDER holds NPZ files with the arrays ``X`` and ``y``. Each is a population, as are six kinds of
 noise. A draw takes n of its rows as a reader's file. The truth at a training size is the mean error
 of ``LSSVM()`` on the rest of the population, over 12 training sets.
 """
@@ -22,12 +22,16 @@ TEST_ROWS = 250  # At least so many rows must be left beside the largest trainin
 
 
 def noise(rng):
-    """Populations whose labels are independent of the features."""
+    """Single clouds, whose labels are independent of the features."""
     n = 4000
     yield "noise", "p = 5", rng.normal(size=(n, 5)), rng.integers(2, size=n)
     yield "noise", "p = 200", rng.normal(size=(n, 200)), rng.integers(2, size=n)
     yield "noise", "3 classes", rng.lognormal(size=(n, 30)), rng.integers(3, size=n)
     yield "noise", "1 to 3", rng.normal(size=(n, 30)), (rng.random(n) < 0.25).astype(int)
+    shared = rng.normal(size=(n, 1))  # It makes the columns go together.
+    skewed = np.exp(shared + rng.normal(size=(n, 6)))
+    yield "noise", "skewed", skewed, rng.integers(2, size=n)
+    yield "noise", "counts", rng.poisson(np.exp(shared / 2), (n, 12)), rng.integers(2, size=n)
 
 
 def real(folder):
@@ -60,6 +64,7 @@ def one_draw(X, y, truth, rng):
         "told apart": measurement.is_significant,
         "gain promised": trend == "falling",
         "difference named": bool(differences and differences.significant),
+        "clusters found": study.find_clusters(data, rng=rng).test.n_clusters > 1,
     }
 
 

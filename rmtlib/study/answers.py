@@ -4,7 +4,7 @@ import numpy as np
 
 from rmtlib.clustering.null import ROWS_A_CLUSTER
 from rmtlib.study.clusters import Clusters
-from rmtlib.study.curve import Curve
+from rmtlib.study.curve import ONE_POINT, Curve
 from rmtlib.study.data import Data
 from rmtlib.study.differences import Differences
 from rmtlib.study.validation import Measurement, Rate
@@ -35,7 +35,7 @@ def how_well(data: Data, measurement: Measurement) -> str:
     answer = (
         f"On rows that it has not seen, over {classes}, the classifier errs "
         f"on {_rate(measurement.error)}. Always guessing the largest class errs on "
-        f"{measurement.guessing:.1%}."
+        f"{_per_cent(measurement.guessing)}."
     )
     if measurement.is_significant and measurement.error.value > 0:
         sizes = measurement.confusion.sum(axis=1)
@@ -51,15 +51,12 @@ def how_well(data: Data, measurement: Measurement) -> str:
 def more_rows(data: Data, curve: Curve) -> str:
     """Would more rows help?"""
     if curve.forecast is None:
-        return (
-            "This file cannot tell. It would take a smaller training set that does worse, and a "
-            "full one that clearly beats guessing."
-        )
+        return "This file cannot tell: until the error is clearly below guessing, it has no trend."
     first = min(curve.measured)
     last = max(curve.measured)
     change = (
         f"From {first:,} training rows to {last:,}, the error went from "
-        f"{curve.measured[first].value:.1%} to {curve.measured[last].value:.1%}"
+        f"{_per_cent(curve.measured[first].value)} to {_per_cent(curve.measured[last].value)}"
     )
     twice = f"With {2 * len(data.labelled):,} labelled rows"
     if curve.trend == "falling":
@@ -69,7 +66,7 @@ def more_rows(data: Data, curve: Curve) -> str:
     _, low, high = curve.forecast
     return (
         f"This file cannot tell. {change}, which is no clear fall. {twice}, expect between "
-        f"{low:.1%} and {high:.1%}."
+        f"{_per_cent(low)} and {_per_cent(high)}."
     )
 
 
@@ -80,29 +77,34 @@ def any_clusters(clusters: Clusters) -> str:
     if not clusters.test.splits:
         answer = f"This file cannot tell: the test takes {2 * ROWS_A_CLUSTER} different rows."
     elif k == 1:
-        answer = f"None were found: the rows pass for one Gaussian cloud ({p})."
+        answer = f"None were found: the rows pass for one cloud, skewed or not ({p})."
     elif clusters.are_apart:
         answer = f"Yes, {k}, and they are well apart ({p})."
     else:
         answer = (
-            f"Perhaps {k}. The rows are not one Gaussian cloud ({p}), but no gap divides them, "
-            "and a single skewed or flat cloud can do that too."
+            f"Perhaps {k}. The rows fail the test for one cloud ({p}), but no clear gap divides "
+            "them, and one bent or fan-shaped cloud can fail it too."
         )
     if clusters.model.n_clusters_ != k:
         answer += f" This page makes {clusters.model.n_clusters_}, as you asked."
     return answer
 
 
-def how_they_differ(differences: Differences) -> str:
+def how_they_differ(differences: Differences, measurement: Measurement) -> str:
     """Name the significant differences, and no others."""
     first, second = differences.pair
     classes = f"“{first}” and “{second}”"
     if not differences.significant:
-        return f"No difference between {classes} stands out from the noise of these estimates."
+        answer = f"No difference between {classes} stands out from the noise of these estimates."
+        if measurement.is_significant:
+            answer += " They sum over all features, and can miss one that the classifier uses."
+        return answer
     strongest, *others = differences.significant
     answer = f"The classes {classes} differ in their {strongest}"
     if others:
         answer += f", and less strongly in their {' and '.join(others)}"
+    if not measurement.is_significant:
+        answer += ". That shows over many rows, but did not help to classify single ones"
     return f"{answer}."
 
 
@@ -129,8 +131,8 @@ def what_was_done(data: Data) -> list[str]:
     distinct = len(np.unique(data.copies))
     if distinct < n:
         notes.append(
-            f"Rows that repeat another, exactly or nearly ({n - distinct:,}), stay in its fold, "
-            "and add nothing to the evidence."
+            f"Rows that repeat another, exactly or nearly ({n - distinct:,}), add nothing to the "
+            "evidence. Each stays with its twin, in one fold and in one cluster."
         )
     if len(np.unique(data.units)) < distinct:
         notes.append(
@@ -143,7 +145,13 @@ def what_was_done(data: Data) -> list[str]:
 
 
 def _rate(rate: Rate) -> str:
-    return f"{rate.value:.1%} (95% interval: {rate.low:.1%} to {rate.high:.1%})"
+    value, low, high = map(_per_cent, rate)
+    return f"{value} (95% interval: {low} to {high})"
+
+
+def _per_cent(share: float) -> str:
+    """With a second decimal below 1%, where a rare class leaves all errors."""
+    return f"{share:.2%}" if 0 < share < ONE_POINT else f"{share:.1%}"
 
 
 def _pvalue(value: float) -> str:

@@ -1,7 +1,8 @@
 """The error against the number of rows: measured, predicted by the theory, and forecast.
 
-The labelled rows are cut in two. One half tunes and trains. The other tests, and is the pool from
-which the theory predicts. Then the halves change places.
+A smaller training set must be what a smaller file would have been. Where many rows are in small
+classes, an even share for every class would hide what few rows cost: up to 20 points at 30 classes.
+So chance then decides how many rows each class gets, unless the classes are equal by design.
 """
 
 import math
@@ -10,25 +11,23 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.pipeline import Pipeline
 
 from rmtlib.checks import Array, Seed
-from rmtlib.lssvm import learning_curve
-from rmtlib.lssvm.decisions import targets
-from rmtlib.lssvm.pool import REACH, SMALLEST
-from rmtlib.sampling import thin
 from rmtlib.study.cores import side_by_side
 from rmtlib.study.data import Data
+from rmtlib.study.prediction import predict_errors
 from rmtlib.study.validation import INFLATION, Measurement, Rate, deal, with_interval
 
-FEWEST_ROWS = 2  # Of each class, in a training set or a pool.
 MOST_TRIALS = 10  # By default, a point rests on so many training sets,
 TRIAL_ROWS = 4000  # or, in a larger table, on as many as make up this number of rows.
+SMALL_CLASS = 20  # Samples. A quarter of a smaller class would vary much from file to file.
+RARE = 0.1  # If small classes hold less of the samples, that hardly moves the error: keep them.
 CLEAR = 1.645  # A fall of so many standard errors comes by chance once in twenty.
 # If the part of the error that rows can remove goes as 1/√n, then the step from n to 2n gains
 # 1 - 1/√2 of what the two steps from n/4 to n did: that is this share of their mean.
 USUAL_SHARE = 2 * (1 - 0.5**0.5)
-ONE_POINT = 0.01  # A smaller difference between errors does not matter.
+ONE_POINT = 0.01  # A smaller difference between errors does not matter,
+SMALL_SHARE = 0.05  # unless it is over this share of the error of guessing, as with a rare class.
 
 
 class Curve(NamedTuple):
@@ -86,100 +85,62 @@ def error_curve(
     N = len(rows)
     halvings = math.ceil((trials or min(TRIAL_ROWS / N, MOST_TRIALS)) / 2)
 
-    splits = []
-    for _ in range(halvings):
-        side = deal(data, 2, rng)
-        for tested in (side == 0, side == 1):
-            splits.append(Split(tested, rows[~tested], _half_of(data, rows[~tested], rng)))
-    quarter = round(np.mean([len(split.quarter) for split in splits]))
-    sizes = np.array([quarter, round(N / 2), N])
-    outcomes = side_by_side(partial(_run, data, sizes, pool), splits, data.encoded.shape)
-    mistakes, predictions, refusals = zip(*outcomes, strict=True)
+    splits = [split for _ in range(halvings) for split in _splits(data, rng)]
+    mistakes = side_by_side(partial(_mistakes, data), splits, data.encoded.shape)
     risks = np.sum(mistakes, axis=0) / halvings  # (2, N): each row's share of mistakes.
-    refusal = max(refusals)
 
     units = data.units[rows]
+    quarter = round(np.mean([len(split.quarter) for split in splits]))
+    half = round(N / 2)
     trained = round(N - N / len(np.unique(measurement.folds)))
     smaller = [with_interval(risk.mean(), units) for risk in risks]
-    measured = {quarter: smaller[0], int(sizes[1]): smaller[1], trained: measurement.error}
+    measured = {quarter: smaller[0], half: smaller[1], trained: measurement.error}
 
-    predicted = {}
-    if not refusal:
-        seen = units[thin(data.classes[rows], 2 * pool)]
-        means = zip(sizes.tolist(), np.mean(predictions, axis=0), strict=True)
-        predicted = {n: with_interval(error, seen) for n, error in means if np.isfinite(error)}
-        if N not in predicted:
-            refusal = f"a pool of {pool:,} rows predicts up to {REACH * pool:,}"
-        nearest = dict(zip(sizes.tolist(), [*smaller, measurement.error], strict=True))
-        if any(_contradicts(nearest[n], rate.value) for n, rate in predicted.items()):
-            predicted = {}
-            refusal = "it leaves the measured intervals, so it does not suit this table"
+    predicted, refusal = predict_errors(data, np.array([quarter, half, N]), halvings, pool, rng)
+    nearest = {**measured, N: measurement.error}
+    if any(_contradicts(nearest[n], rate.value) for n, rate in predicted.items()):
+        predicted = {}
+        refusal = "it leaves the measured intervals, so it does not suit this table"
 
-    if not measurement.beats_guessing or quarter >= trained:
+    if not measurement.beats_guessing:
         return Curve(measured, predicted, refusal, None, "unclear")
     gains = risks[0] - (measurement.predicted != data.classes[rows])
-    trend = _trend(gains, units)
+    trend = _trend(gains, units, min(ONE_POINT, SMALL_SHARE * measurement.guessing))
     forecast = _forecast(measured, 2 * N, trend == "falling")
     return Curve(measured, predicted, refusal, forecast, trend)
 
 
-def _run(data: Data, sizes: Array, pool: int, split: Split) -> tuple[Array, Array | None, str]:
-    """One split's mistakes after a quarter and after half, and its predictions or their refusal."""
+def _splits(data: Data, rng: np.random.Generator) -> list[Split]:
+    """Deal the rows into four hands. The odd hands test the even ones, and the reverse."""
+    rows = data.labelled
+    in_small_classes = float(np.average(data.samples < SMALL_CLASS, weights=data.samples))
+    hands = deal(data, 4, rng, by_class=data.is_balanced or in_small_classes < RARE)
+    splits = []
+    for hand in rng.integers(3) + np.arange(2):
+        trains = hands % 2 == hand % 2
+        splits.append(Split(~trains, rows[trains], rows[hands == hand]))
+    return splits
+
+
+def _mistakes(data: Data, split: Split) -> Array:
+    """Which of the labelled rows a fit on the quarter gets wrong, and which a fit on the half."""
     tested = data.labelled[split.tested]
-    models = [data.fit(split.quarter), data.fit(split.half)]
     mistakes = np.zeros((2, len(data.labelled)), dtype=bool)
-    for wrong, model in zip(mistakes, models, strict=True):
-        wrong[split.tested] = model.predict(data.X[tested]) != data.classes[tested]
-    try:
-        return mistakes, _predict(data, models[1], split, sizes, pool), ""
-    except ValueError as refusal:
-        return mistakes, None, str(refusal)
-
-
-def _half_of(data: Data, rows: Array, rng: np.random.Generator) -> Array:
-    """Half of each class's rows, but two at least. A unit's rows come and go together."""
-    luck = rng.random(data.units.max() + 1)[data.units]
-    kept = []
-    for label in np.unique(data.classes[rows]):
-        members = rows[data.classes[rows] == label]
-        size = max((len(members) + rng.integers(2)) // 2, FEWEST_ROWS)
-        kept.append(members[np.argsort(luck[members], kind="stable")[:size]])
-    return np.sort(np.concatenate(kept))
-
-
-def _predict(data: Data, model: Pipeline, split: Split, sizes: Array, most: int) -> Array:
-    """The theory's error from the tested rows, at the others' settings. NaN is out of reach."""
-    k = len(data.names)
-    independent = data.one_of_each(data.units, data.labelled[split.tested])
-    counts = np.bincount(data.classes[independent], minlength=k)
-    if counts.min() < FEWEST_ROWS or counts.sum() < SMALLEST:
-        raise ValueError(
-            f"it takes {2 * SMALLEST} independent rows, and {2 * FEWEST_ROWS} of every class"
-        )
-    pool = independent[thin(data.classes[independent], most)]
-
-    # Sizes count independent rows. The whole table is so exactly twice this half.
-    n = 2 * len(independent) * sizes / sizes[-1]
-    in_reach = (n >= max(SMALLEST, k)) & (n <= REACH * len(pool))
-    errors = np.full(len(sizes), np.nan)
-    if in_reach.any():
-        classifier = model[-1]
-        X = classifier.features(model[0].transform(data.X[pool]))
-        y = data.classes[pool]
-        threshold: float | str = "auto"
-        if k == 2:  # What carries over to other rows is its distance from the mean target.
-            tuned_on = data.classes[data.one_of_each(data.copies, split.half)][classifier.support_]
-            threshold = classifier.threshold_ - targets(tuned_on).mean() + targets(y).mean()
-        curve = learning_curve(X, y, classifier.kernel_, n[in_reach], classifier.gamma_, threshold)
-        errors[in_reach] = curve.mean
-    return errors
+    for wrong, training in zip(mistakes, [split.quarter, split.half], strict=True):
+        sizes = np.bincount(data.classes[training], minlength=1)
+        if np.count_nonzero(sizes) > 1:
+            predicted = data.fit(training).predict(data.X[tested])
+        else:
+            predicted = sizes.argmax()
+        wrong[split.tested] = predicted != data.classes[tested]
+    return mistakes
 
 
 def _contradicts(measured: Rate, prediction: float) -> bool:
     return not measured.low - ONE_POINT <= prediction <= measured.high + ONE_POINT
 
 
-def _trend(gains: Array, units: Array) -> str:
+def _trend(gains: Array, units: Array, negligible: float) -> str:
     """Judge the fall from each row's gain between the smallest training size and the largest."""
     fall = gains.mean()
     by_unit = np.bincount(units, gains - fall)
@@ -187,7 +148,7 @@ def _trend(gains: Array, units: Array) -> str:
     margin = CLEAR * np.sqrt(variance) / len(gains)
     if fall > margin:
         return "falling"
-    return "flat" if (fall + margin) / 2 < ONE_POINT else "unclear"  # It spans two doublings.
+    return "flat" if (fall + margin) / 2 < negligible else "unclear"  # It spans two doublings.
 
 
 def _forecast(measured: dict[int, Rate], n: int, is_falling: bool) -> Rate:

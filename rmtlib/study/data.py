@@ -44,6 +44,8 @@ class Data:
         The identifier columns whose rows stay in one fold.
     copies, units : arrays of shape (n,)
         Numbers that are shared by copies of a row, and by all rows that must stay in one fold.
+    samples : array of shape (k,)
+        How many units each class has.
     """
 
     def __init__(
@@ -68,7 +70,7 @@ class Data:
         self.encoded = self.encoder().fit_transform(self.X)
         if not np.ptp(self.encoded, axis=0).any():
             raise UnusableFile(f"{source}: all rows have the same features: check the columns")
-        self.copies = twins.copies(self.encoded, self.classes)
+        self.copies = twins.copies(self.encoded, self.X, self.classes)
         k = len(self.names)
         self.subjects = [
             name for name, cells in table.subjects.items() if twins.names_subjects(cells, k)
@@ -76,7 +78,13 @@ class Data:
         self.units = self.copies
         for name in self.subjects:
             self.units = twins.merge(self.units, table.subjects[name])
+        self.samples = np.bincount(self.classes[self.one_of_each(self.units, self.labelled)])
         self._check_classes()
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether the classes have equal numbers of samples, give or take one, as by design."""
+        return bool(np.ptp(self.samples) <= 1)
 
     def encoder(self) -> Pipeline:
         """From ``X`` to finite numbers: medians for missing cells, and a column for each level.
@@ -145,8 +153,7 @@ class Data:
     def _check_classes(self) -> None:
         if not len(self.names):
             return
-        independent = self.one_of_each(self.units, self.labelled)
-        second_largest = np.sort(np.bincount(self.classes[independent]))[-2]
+        second_largest = np.sort(self.samples)[-2]
         if second_largest < FEWEST_UNITS:
             raise UnusableFile(
                 f"{self.source}: an error is measured on two classes of {FEWEST_UNITS} "

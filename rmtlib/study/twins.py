@@ -16,11 +16,14 @@ FEW_COLUMNS = 5  # With fewer continuous columns, rows come as near as that by c
 FEW_SUBJECTS = 10  # An identifier with fewer values names batches or sites, not subjects.
 
 
-def copies(X: Array, classes: Array) -> Array:
-    """A number for each row, shared by rows that are copies of each other, or nearly so."""
+def copies(X: Array, columns: Array, classes: Array) -> Array:
+    """A number for each row, shared by rows that are copies of each other, or nearly so.
+
+    ``columns`` are the table's own. In their encoding X, three levels would pass for 2³ patterns.
+    """
     numbers: dict[bytes, int] = {}
     equal = np.array([numbers.setdefault(row_key(row), len(numbers)) for row in X])
-    if is_crowded(X):
+    if is_crowded(columns):
         return _copies_among_chance_repeats(equal, classes)
     _, first = np.unique(equal, return_index=True)
     return _near_copies(X[first])[equal]

@@ -94,7 +94,10 @@ def cross_validate(data: Data, rng: Seed = None) -> Measurement:
     rows = data.labelled
     classes = data.classes[rows]
     k = len(data.names)
-    fold_of = deal(data, 10 if len(rows) <= MANY_ROWS else 5, rng)
+    folds = 10 if len(rows) <= MANY_ROWS else 5
+    if data.is_balanced:  # With more folds, a tested class would be smaller than its rivals.
+        folds = min(folds, data.samples.max())
+    fold_of = deal(data, folds, rng)
 
     probabilities = np.empty((len(rows), k))
 
@@ -126,14 +129,14 @@ def cross_validate(data: Data, rng: Seed = None) -> Measurement:
     )
 
 
-def deal(data: Data, folds: int, rng: Seed) -> Array:
-    """The fold of each labelled row. Units are dealt out like cards, one class after another."""
+def deal(data: Data, folds: int, rng: Seed, by_class: bool = True) -> Array:
+    """The fold of each labelled row. Units are dealt out like cards, by default class by class."""
     rows = data.labelled
     _, first, units, sizes = np.unique(
         data.units[rows], return_index=True, return_inverse=True, return_counts=True
     )
     # A unit that holds several classes is dealt with its rarest one, which must be spread most.
-    classes = data.classes[rows]
+    classes = data.classes[rows] if by_class else np.zeros(len(rows), dtype=int)
     rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
     rarest = rarity[classes[first]]
     np.minimum.at(rarest, units, rarity[classes])

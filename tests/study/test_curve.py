@@ -6,7 +6,8 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 
 from rmtlib import LSSVM, study
-from rmtlib.study import answers, curve
+from rmtlib.lssvm import learning_curve
+from rmtlib.study import answers, curve, prediction
 
 
 def test_noise_promises_nothing(data_of):
@@ -45,6 +46,56 @@ def test_the_intervals_hold_the_errors_on_rows_outside_the_file(data_of, load):
     assert np.mean(covered) >= 0.85
 
 
+def far_apart(y, rng):
+    """Thirty classes that any fit tells apart, once it has seen them."""
+    return 20 * np.eye(30)[y] + rng.normal(size=(len(y), 30))
+
+
+def test_smaller_training_sets_miss_classes_as_smaller_files_would(data_of):
+    """Of n rows, none is of a new row's class with probability (29/30)ⁿ: no fit errs less."""
+    excess = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        y = rng.integers(30, size=100)
+        data = data_of(far_apart(y, rng), y)
+        found = study.error_curve(data, study.cross_validate(data, rng), trials=4, rng=rng)
+        n = min(found.measured)
+        assert n == 25
+        excess.append(found.measured[n].value - (29 / 30) ** n)
+    assert -0.05 < np.mean(excess) < 0.1
+
+
+def test_classes_that_are_equal_by_design_stay_equal(data_of):
+    y = np.arange(120) % 30
+    data = data_of(far_apart(y, np.random.default_rng(0)), y)
+    measurement = study.cross_validate(data, 0)
+    assert (np.bincount(4 * y + measurement.folds) == 1).all()
+    found = study.error_curve(data, measurement, trials=2, rng=0)
+    assert found.measured[60].value == found.measured[90].value == 0
+
+
+def test_a_rare_class_is_in_every_training_set(data_of):
+    y = np.arange(200) < 4
+    rng = np.random.default_rng(0)
+    data = data_of(rng.normal(size=(200, 2)), y)
+    for _ in range(5):
+        assert [y[split.quarter].sum() for split in curve._splits(data, rng)] == [1, 1]
+
+
+def test_a_training_set_may_hold_one_class_only(data_of):
+    y = np.arange(40) < 3
+    data = data_of(np.random.default_rng(0).normal(size=(40, 2)) + 9 * y[:, None], y)
+    split = curve.Split(np.arange(40) < 20, half=np.arange(20, 40), quarter=np.arange(30, 40))
+    np.testing.assert_array_equal(curve._mistakes(data, split), [y, y])
+
+
+def test_a_small_error_is_not_called_final_when_guessing_errs_little_too(data_of):
+    y = np.arange(1200) < 24
+    data = data_of(np.random.default_rng(0).normal(size=(1200, 2)) + 3 * y[:, None], y)
+    found = study.error_curve(data, study.cross_validate(data, 0), trials=2, pool=100, rng=0)
+    assert found.forecast and found.trend != "flat"
+
+
 def test_the_theory_never_sees_the_rows_that_tuned_it(data_of, monkeypatch):
     rng = np.random.default_rng(0)
     y = np.arange(60) % 2
@@ -59,12 +110,14 @@ def test_the_theory_never_sees_the_rows_that_tuned_it(data_of, monkeypatch):
         tuned_on[model] = rows
         return model
 
-    def spy_on_theory(data, model, split, sizes, most):
-        overlaps.append(split.tested[tuned_on[model]].sum())
-        return np.full(3, 0.5)
+    def spy_on_theory(X, y, kernel, *settings):
+        [model] = [model for model in list(tuned_on) if model[-1].kernel_ is kernel]
+        seen = model[-1].features(data.X[tuned_on[model]])
+        overlaps.append(np.isin(X, seen).sum())
+        return learning_curve(X, y, kernel, *settings)
 
     monkeypatch.setattr(data, "fit", spy_on_fit)
-    monkeypatch.setattr(curve, "_predict", spy_on_theory)
+    monkeypatch.setattr(prediction, "learning_curve", spy_on_theory)
     study.error_curve(data, measurement, trials=4, rng=rng)
     assert overlaps == [0, 0, 0, 0]
 
@@ -74,7 +127,7 @@ def test_a_prediction_that_the_measurements_contradict_is_withheld(data_of, monk
     data = data_of(np.random.default_rng(0).normal(size=(60, 5)) + 3 * y[:, None], y)
     measurement = study.cross_validate(data, 0)
     assert 60 in study.error_curve(data, measurement, trials=2, rng=0).predicted
-    monkeypatch.setattr(curve, "_predict", lambda *_: np.full(3, 0.4))
+    monkeypatch.setattr(prediction, "_predict", lambda *_: np.full(3, 0.4))
     found = study.error_curve(data, measurement, trials=2, rng=0)
     assert not found.predicted and "measured intervals" in found.refusal
 

@@ -12,9 +12,11 @@ def compare(data):
 
 def test_noise_gets_no_difference_and_no_kernel(data_of):
     rng = np.random.default_rng(0)
-    found = compare(data_of(rng.normal(size=(120, 20)), rng.integers(2, size=120)))
+    data = data_of(rng.normal(size=(120, 20)), rng.integers(2, size=120))
+    measurement = study.cross_validate(data, rng=0)
+    found = study.compare_classes(data, measurement, rng=0)
     assert (found.significant, found.kernel) == ([], None)
-    assert answers.how_they_differ(found).startswith("No difference")
+    assert answers.how_they_differ(found, measurement).startswith("No difference")
 
 
 @pytest.mark.parametrize(

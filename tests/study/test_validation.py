@@ -62,6 +62,13 @@ def test_rows_that_repeat_by_nature_are_independent(data_of):
     assert study.cross_validate(data_of(X, y), rng=0).error.value == 0
 
 
+def test_answers_to_a_few_questions_repeat_by_nature_too(data_of):
+    rng = np.random.default_rng(0)
+    questions = {name: rng.choice(["yes", "no", "maybe"], 150) for name in "abcde"}
+    data = data_of(np.empty((150, 0)), rng.integers(2, size=150), categories=questions)
+    assert len(set(data.units)) == 150  # There are only 3⁵ = 243 ways to answer.
+
+
 @settings(max_examples=30)
 @given(st.lists(st.integers(3, 30), min_size=2, max_size=4), st.integers(1, 3), st.integers(2, 10))
 def test_folds_keep_copies_together_and_spread_each_class(data_of, sizes, times, folds):
