@@ -106,7 +106,7 @@ def error_curve(
         return Curve(measured, predicted, refusal, None, "unclear")
     gains = risks[0] - (measurement.predicted != data.classes[rows])
     trend = _trend(gains, units, min(ONE_POINT, SMALL_SHARE * measurement.guessing))
-    forecast = _forecast(measured, 2 * N, trend == "falling")
+    forecast = _forecast(measured, 2 * N, trend)
     return Curve(measured, predicted, refusal, forecast, trend)
 
 
@@ -151,11 +151,12 @@ def _trend(gains: Array, units: Array, negligible: float) -> str:
     return "flat" if (fall + margin) / 2 < negligible else "unclear"  # It spans two doublings.
 
 
-def _forecast(measured: dict[int, Rate], n: int, is_falling: bool) -> Rate:
+def _forecast(measured: dict[int, Rate], n: int, trend: str) -> Rate:
     """Carry the curve on from its last point, as a line in log odds against log n.
 
     The value takes a share of the whole curve's slope. The interval's lower end takes the steepest
-    slope that leads to the last point, and its upper end none.
+    slope that leads to the last point, and its upper end none. An unclear trend may hide a fall,
+    so its lower end allows for one as fast as 1/n.
     """
     *earlier, last = sorted(measured)
     error, low, high = measured[last]
@@ -163,6 +164,8 @@ def _forecast(measured: dict[int, Rate], n: int, is_falling: bool) -> Rate:
     odds = {size: logit(np.clip(rate.value, floor, 1 - floor)) for size, rate in measured.items()}
     slopes = [(odds[last] - odds[size]) / math.log(last / size) for size in earlier]
     reach = math.log(n / last)
-    steepest = min(*slopes, 0.0)
-    value = expit(logit(error) + USUAL_SHARE * slopes[0] * reach) if is_falling else error
+    steepest = min(*slopes, -1.0 if trend == "unclear" else 0.0)
+    value = error
+    if trend == "falling":
+        value = expit(logit(error) + USUAL_SHARE * slopes[0] * reach)
     return Rate(float(value), float(expit(logit(low) + steepest * reach)), high)

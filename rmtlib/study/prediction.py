@@ -17,7 +17,7 @@ from rmtlib.study.cores import side_by_side
 from rmtlib.study.data import Data
 from rmtlib.study.validation import Rate, deal, with_interval
 
-FEWEST_ROWS = 2  # Of each class, in a pool.
+FEWEST_ROWS = 2  # Of each class, in a pool, and in a training set that can tune itself.
 
 
 def predict_errors(
@@ -54,7 +54,7 @@ def _predict(data: Data, sizes: Array, most: int, halves: tuple[Array, Array]) -
 
     # Sizes count independent rows. The whole table is so exactly twice this half.
     n = 2 * len(independent) * sizes / sizes[-1]
-    in_reach = (n >= max(SMALLEST, k)) & (n <= REACH * len(pool))
+    in_reach = (n >= max(SMALLEST, FEWEST_ROWS * k)) & (n <= REACH * len(pool))
     errors = np.full(len(sizes), np.nan)
     if in_reach.any():
         model = data.fit(tuning)

@@ -155,5 +155,8 @@ def test_the_forecast_by_hand():
     measured = {n: study.Rate(*rate) for n, rate in zip([25, 50, 100], rates, strict=True)}
     odds = 1 / 9 / 3 ** (2 - 2**0.5)
     falling = (odds / (1 + odds), 1 / (1 + 19 * 4), 0.15)
-    assert curve._forecast(measured, 200, is_falling=True) == pytest.approx(falling)
-    assert curve._forecast(measured, 200, is_falling=False).value == 0.1
+    assert curve._forecast(measured, 200, "falling") == pytest.approx(falling)
+    assert curve._forecast(measured, 200, "unclear").value == 0.1
+    level = dict.fromkeys(measured, measured[100])
+    assert curve._forecast(level, 200, "flat") == pytest.approx((0.1, 0.05, 0.15))
+    assert curve._forecast(level, 200, "unclear") == pytest.approx((0.1, 1 / (1 + 19 * 2), 0.15))
