@@ -12,6 +12,8 @@ from rmtlib.clustering.partition import to_sphere_about
 
 RATIOS = {"α = β": 1.0, "β alone": 0.0}  # α/β of the kernels.
 FEW_DIMENSIONS = 3  # Up to so many, a sphere is too small for those kernels.
+# If one axis holds this share of the variance, the sphere has any cloud gathered at its two poles.
+ONE_AXIS = 0.95
 SINGLE_AXES = 4  # So many principal axes are each cut in two.
 KRYLOV_STEPS = 6
 WARD_ROWS = 150  # k-means starts from Ward's clusters of so many rows.
@@ -36,7 +38,7 @@ def views(Y: Array, most: int, rng: np.random.Generator) -> Iterator[tuple[str, 
             yield "norms", k, log_norms(Y)
         # Whitening stops at the median axis. With p ≥ n, it would make all norms equal.
         yield "whitened norms", 2, log_norms(Y / np.sqrt(variances + np.median(variances)))
-    if rank > FEW_DIMENSIONS:
+    if rank > FEW_DIMENSIONS and variances[0] < ONE_AXIS * variances.sum():
         directions = to_sphere_about(np.zeros(rank), Y).astype(np.float32)
         t = directions @ directions.T / np.float32(rank)
         np.fill_diagonal(t, 0)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import beta, kstest, norm
+from sklearn.datasets import load_wine
 
 from rmtlib import GaussianKernel, KernelSpectralClustering, Mixture
 from rmtlib.clustering import accuracy, null, single_gaussian_test, views
@@ -91,6 +92,11 @@ def test_rounding_does_not_flatten_a_gaussian():
     rows = null.independent_rows(X, 2000, np.random.default_rng(0))
     assert len(rows) == 1000
     assert kstest(rows[:, 0], norm(0, 3).cdf).pvalue > 1e-3
+
+
+def test_one_column_in_large_units_does_not_make_the_answer_a_matter_of_the_seed():
+    X = load_wine().data  # Proline has 99.8% of the variance.
+    assert all(single_gaussian_test(X, rng=seed).n_clusters > 1 for seed in range(10))
 
 
 def test_the_groups_within_distant_groups_are_counted():
