@@ -21,7 +21,7 @@ ID_NAME = re.compile(
 )
 # These can also name a measurement, so they need a different whole number in each row.
 _KEY_NAME = re.compile(
-    r"(?i:[psu]id|id[ _.-].*|case|obs|observation|no\.|nr\.?|num|number|key|code|barcode"
+    r"(?i:[psu]id|id[ _.-]\D*|case|obs|observation|no\.|nr\.?|num|number|key|code|barcode"
     r"|accession|animal|mrn|ssn)|No"
 )
 _DATE_NAME = re.compile(r"(.*[ _.-])?(date|timestamp)", re.IGNORECASE)
@@ -51,7 +51,7 @@ def kind_of(sheet: Sheet, i: int, values: np.ndarray) -> str:
     chance = i > 0 and len(values) <= MANY and (sheet.transpose or len(sheet.names) > MANY)
     counts_rows = not chance and np.all(np.diff(np.sort(values)) == 1)
     rises = not sheet.complete and len(values) > MANY and np.all(values[1:] > values[:-1])
-    is_key = _KEY_NAME.fullmatch(name) and len(np.unique(numbers)) == len(values)
+    is_key = not chance and _KEY_NAME.fullmatch(name) and len(np.unique(numbers)) == len(values)
     text = [cells[j] for j in words if not is_number(str(cells[j]))]
     if not words and not len(numbers):
         return EMPTY

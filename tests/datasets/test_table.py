@@ -314,6 +314,11 @@ def test_a_name_that_can_be_a_key_is_a_feature_if_its_values_repeat(load):
     assert load(with_column("case", 0, 1, 1, 0)).features == ["case", "size", "cost"]
 
 
+def test_numbered_features_are_no_keys(load):
+    counts = np.random.default_rng(0).integers(10**6, size=(30, 3))
+    assert_array_equal(load(as_text([["id_1", "id_2", "id_3"], *counts]), None).X, counts)
+
+
 def test_a_printed_data_frame_has_one_space_before_its_text(load):
     rows = [
         f"{i + 1} {a:6.3f} {b:6.3f}  {'yes' if i % 2 else 'not'}\n"
