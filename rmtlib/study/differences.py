@@ -53,8 +53,7 @@ def compare_classes(
     """
     rng = np.random.default_rng(rng)
     rows = rng.permutation(data.one_of_each(data.units, data.labelled))
-    sizes = np.bincount(data.classes[rows])
-    large = np.flatnonzero(sizes >= FEWEST_ROWS)
+    large = np.flatnonzero(data.samples >= FEWEST_ROWS)
     if len(large) < 2:
         return None
     pair = large[_most_confused(measurement.confusion[np.ix_(large, large)])]
@@ -70,7 +69,7 @@ def compare_classes(
 
     gap, omega = diagnosis.estimate_separation(X, y, rng)
     omega = max(omega, 1.0)  # tr C²/p is never below (tr C/p)², but its estimate can be.
-    strengths = diagnosis.signal_to_noise(gap, omega, p, sizes[pair])
+    strengths = diagnosis.signal_to_noise(gap, omega, p, data.samples[pair])
     pvalues = difference_pvalues(X, y, rng)
     passed = [kind for kind in strengths if pvalues[kind] <= LEVEL / 3 and strengths[kind] > 0]
 

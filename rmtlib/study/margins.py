@@ -13,10 +13,8 @@ from rmtlib.clustering import GaussianTest, single_gaussian_test
 from rmtlib.clustering.null import CLEAR_SCORE, ROWS_A_CLUSTER
 
 FLAT = 12**0.5  # The separation of the parts of a uniform law. Those of a skewed one are closer.
-STRAIGHT_VIEWS = (
-    "principal axes",
-    "axis",
-)  # The other views bend the rows, and can tear one cloud.
+# The other views bend the rows, and can tear one cloud.
+STRAIGHT_VIEWS = ("principal axes", "axis")
 
 
 def one_cloud_test(X: Array, rng: np.random.Generator) -> GaussianTest:

@@ -41,7 +41,7 @@ class _Parent:
         self.process = subprocess.Popen(
             [*COMMAND, str(its_end.fileno())],
             pass_fds=[its_end.fileno()],
-            env=environment(1),
+            env=environment(1),  # until `set_threads`
             cwd=Path(__file__).parent,  # the user's folder may hold a matplotlibrc
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -71,8 +71,9 @@ def warm_up() -> None:
         parent = _Parent()
         from joblib import cpu_count  # so slow an import that the parent starts first
 
-        parent.set_threads(cpu_count())
-        _idle[cpu_count()].append(parent)
+        threads = cpu_count()
+        parent.set_threads(threads)
+        _idle[threads].append(parent)
 
 
 def _take_parent(threads: int) -> _Parent:
